@@ -20,5 +20,10 @@ def markdown_text(text: str) -> str:
     return re.sub(r"[@#]|:(?=//)|www(?=\.)", r"\g<0><!---->", _MARKDOWN.sub(r"\\\g<0>", printable(text)))
 
 
+def count_lines(content: bytes) -> int:
+    """Line breaks. `replace` finds them with the processor's vector instructions, and `count` does not."""
+    return len(content) - len(content.replace(b"\n", b""))
+
+
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -4,7 +4,6 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 import polars as pl
-import regex
 from msgspec.structs import replace
 
 from miner.extract.findings import Error
@@ -14,20 +13,21 @@ from miner.extract.signature import signature
 from miner.extract.unwrap import Message, first_message
 from miner.knowledge import catalog, load
 from miner.knowledge.catalog import Level
-from miner.knowledge.patterns import compiled, keywords
+from miner.knowledge.engine import Pattern
+from miner.knowledge.patterns import KeywordFinder, compiled, keywords
 
 _LONGEST_TEXT = 600
 _NEAR = 12
 _BARE_HEADING = len("RuntimeError:")  # one that says no more leaves the error to the next line
 # What names a thing instead of blaming it: paths, quoted names, flags, graph nodes and device strings.
-_NAMES = regex.compile(
+_NAMES = Pattern(
     r"""\[\[.*|(?<!\S)\S*[/\\]\S*|'[^' ]{1,80}'|"[^" ]{1,80}"|--[\w-]+"""
     r"""|\bcuda:\d|torch\.cuda\.\w+Tensor|\b(?:rocm|gpu)-\w+|\w-(?:rocm|gpu)\b|<\w+ [^>]{0,200}>"""
     r"|\b(?i:GPU (?:metrics|dashboard|partition|quota|usage|stats))\b"
 )
-_ADVICE = regex.compile(r"(?<=.{25})\. (?=[A-Z])")
-_WARNING = regex.compile(r"^(?:\S{1,200}:\d+: )?\w*Warning: |^(?i:warn(?:ing)?)\b")
-_CONTINUED = regex.compile(r"(?i)(?:error|failed|failure|exception|status)\W{0,3}:$| ==$")
+_ADVICE = Pattern(r"(?<=.{25})\. (?=[A-Z])")
+_WARNING = Pattern(r"^(?:\S{1,200}:\d+: )?\w*Warning: |^(?i:warn(?:ing)?)\b")
+_CONTINUED = Pattern(r"(?i)(?:error|failed|failure|exception|status)\W{0,3}:$| ==$")
 _TERMINAL_WIDTHS = (79, 80, 119, 120)
 
 
@@ -42,29 +42,33 @@ class _Reading(NamedTuple):
     why: str = ""
 
 
-def shape(name: str) -> regex.Pattern[str]:
+@cache
+def shape(name: str) -> Pattern:
     return compiled(load("unlisted")[name])
 
 
 @cache
-def status_symbol() -> regex.Pattern[str]:
-    return regex.compile(load("unlisted")["status"])
+def status_symbol() -> Pattern:
+    return Pattern(load("unlisted")["status"])
 
 
 @cache
-def _failure_words() -> frozenset[str]:
+def failure_words() -> frozenset[str]:
     extra = {"_status_", "what():", "panic", "notmet", "interrupt", "command not found", "returned", "nccl warn"}
     return frozenset(keywords(load("unlisted")["failure_words"]) | extra)
 
 
 def error_keywords() -> frozenset[str]:
-    return catalog.index().keywords | _failure_words()
+    return catalog.index().keywords | failure_words()
 
 
-@lru_cache(maxsize=5000)
+@cache
+def _keyword_finder() -> KeywordFinder:
+    return KeywordFinder(error_keywords())
+
+
 def _keywords_in(text: str) -> frozenset[str]:
-    lower = text.lower()
-    return frozenset(word for word in error_keywords() if word in lower)
+    return _keyword_finder().held_by(text)
 
 
 def error_in(line: Line, post: int) -> Error | None:
@@ -128,18 +132,17 @@ def _names_itself(raw: str, words: frozenset[str]) -> bool:
     return catalog.identify(text_of(raw), words) is not None
 
 
-def may_continue(raw: pl.Expr) -> pl.Expr:
-    """Whether a line's error may depend on the next line."""
+def is_open_ended(raw: pl.Series) -> pl.Series:
+    """Whether the error of a line with one of the failure words may depend on the next line."""
     text = raw.str.strip_chars_end()
-    open_ended = text.str.ends_with(":") | text.str.ends_with("=") | text.str.len_chars().is_in(_TERMINAL_WIDTHS)
-    return pl.when(open_ended).then(raw).str.contains_any(sorted(_failure_words()), ascii_case_insensitive=True)
+    return text.str.ends_with(":") | text.str.ends_with("=") | text.str.len_chars().is_in(_TERMINAL_WIDTHS)
 
 
 def _joined(line: Line) -> Message | None:
     """The message with its next line, where it ends in a colon or a terminal has wrapped it."""
     text = line.message.text
-    if line.after and not line.keywords.isdisjoint(_failure_words()):
-        if _CONTINUED.search(text, max(0, len(text) - 20)) and not is_personal(text):
+    if line.after and not line.keywords.isdisjoint(failure_words()):
+        if _CONTINUED.search(text[-20:]) and not is_personal(text):
             return line.message._replace(text=f"{text} {text_of(line.after)}")
         if line.width in _TERMINAL_WIDTHS and line.output and not first_message(line.after).logged:
             return line.message._replace(text=text + text_of(line.after))
@@ -150,7 +153,7 @@ def _joined(line: Line) -> Message | None:
 def _read(message: Message, output: bool, words: frozenset[str]) -> _Reading | None:
     text = message.text
     known = catalog.identify(text, words)
-    if not known and words.isdisjoint(_failure_words()):
+    if not known and words.isdisjoint(failure_words()):
         return None
     raised = bool(shape("exception").match(text))
     fatal = raised or message.level in ("F", "C")
@@ -209,6 +212,6 @@ def _unlisted(message: Message, output: bool, raised: bool) -> str | None:
 
 def _blames_gpu(text: str, raised: bool) -> bool:
     # Later sentences are advice, which may mention a GPU that is not at fault.
-    statement = _NAMES.sub(" ", _ADVICE.split(text, maxsplit=1)[0])
+    statement = _NAMES.sub(" ", text[: advice.start()] if (advice := _ADVICE.search(text)) else text)
     blamed = shape("gpu_words").search(statement) or shape("gpu_origins" if raised else "gpu_sources").search(text)
     return bool(blamed) and not shape("not_gpu").search(text)

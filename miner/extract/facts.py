@@ -1,10 +1,9 @@
 """Reads single environment facts from a line."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
-
-import regex
 
 from miner.extract.findings import Fact
 from miner.extract.prose import is_sentence
@@ -12,6 +11,7 @@ from miner.extract.scan import Line, text_of
 from miner.extract.unwrap import Message
 from miner.knowledge import gpus, load
 from miner.knowledge.compatibility import parse_archs
+from miner.knowledge.engine import Match
 from miner.knowledge.patterns import KeywordIndex, compiled
 
 _VERSION = r"\d{1,2}\.\d{1,2}(?:\.\d{1,3})?"
@@ -19,7 +19,7 @@ _COUNTS = {"two": "2", "dual": "2", "three": "3", "four": "4", "eight": "8"}
 _FRAMEWORK_ALIASES = {"torch": "pytorch", "nvcaffe": "caffe", "paddlepaddle": "paddle"}
 _SYSTEMS = {"centos": "CentOS", "rhel": "RHEL", "sles": "SLES", "macos": "macOS"}
 _CUE_REACH = 70
-_CLAUSE_END = regex.compile(r"[.!?;](?: |$)|\b(?:but|however|while|whereas)\b", regex.I)
+_CLAUSE_END = re.compile(r"[.!?;](?: |$)|\b(?:but|however|while|whereas)\b", re.I)
 _LONGEST_TEXT = 300
 _LONGEST_QUESTION = 80
 
@@ -42,8 +42,8 @@ _READERS: dict[str, Callable[[str], str | None]] = {
     "gpu": gpus.canonical,
     "listed-gpu": gpus.listed,
     "count": lambda text: _COUNTS.get(text.lower(), text),
-    "mode": lambda text: regex.sub(r"^E\.", "EXCLUSIVE", text.upper()).replace(" ", "_"),
-    "archs": lambda text: " ".join(parse_archs(regex.sub(r"arch=compute_\w+|\.(?: .*|$)| [a-z]{3,} .*", "", text))),
+    "mode": lambda text: re.sub(r"^E\.", "EXCLUSIVE", text.upper()).replace(" ", "_"),
+    "archs": lambda text: " ".join(parse_archs(re.sub(r"arch=compute_\w+|\.(?: .*|$)| [a-z]{3,} .*", "", text))),
     "cuda-number": lambda text: f"{int(text) // 1000}.{int(text) % 1000 // 10}",
     "cuda-tag": lambda text: f"{text[:-1]}.{text[-1]}" if len(text) == 3 or text[0] != "1" else None,
     "cudnn-number": _cudnn_number,
@@ -121,15 +121,14 @@ def answered(line: Line, following: Iterable[str]) -> Line | None:
     if not answer:
         return None
     joined = f"{text.removeprefix('Name: ').rstrip(':*? ')}: {answer[1]}"
-    words = frozenset(word for word in fact_keywords(prose=True) if word in joined.lower())
-    return line._replace(message=line.message._replace(text=joined), keywords=words)
+    return line._replace(message=line.message._replace(text=joined), keywords=_index(True).held_by(joined))
 
 
 @lru_cache(maxsize=20_000)
 def _stated(text: str, words: frozenset[str], written: bool, reply: bool) -> list[tuple[_Form, str]]:
     found = []
     for form in _index(written).candidates(words):
-        for match in compiled(form.pattern).finditer(text):
+        for match in compiled(form.pattern).matches(text):
             if form.unless and compiled(form.unless).search(text):
                 break
             if _in_a_path(form, match) or (written and form.field != "framework" and _elsewhere(form, match, reply)):
@@ -142,14 +141,14 @@ def _stated(text: str, words: frozenset[str], written: bool, reply: bool) -> lis
     return found
 
 
-def _in_a_path(form: _Form, match: regex.Match[str]) -> bool:
+def _in_a_path(form: _Form, match: Match) -> bool:
     """A folder or a link may be named after a GPU or a framework that the writer does not use."""
     token = match.string[max(0, match.start() - 200) : match.start()].rpartition(" ")[2]
     loose = form.field == "gpu" or (form.where == "prose" and form.field in ("framework", "cuda_toolkit"))
     return loose and token.count("/") + token.count("\\") > 1
 
 
-def _wanted(match: regex.Match[str]) -> bool:
+def _wanted(match: Match) -> bool:
     """Whether a message names what the program needs, not what it has."""
     cues, text = load("environment")["prose"], match.string
     before = text[max(0, match.start() - _CUE_REACH) : match.start()]
@@ -158,7 +157,7 @@ def _wanted(match: regex.Match[str]) -> bool:
     )
 
 
-def _elsewhere(form: _Form, match: regex.Match[str], reply: bool) -> bool:
+def _elsewhere(form: _Form, match: Match, reply: bool) -> bool:
     """Whether the sentence is about some other set-up: a requirement, one that works, or a later change."""
     cues, text = load("environment")["prose"], match.string
     clause = _CLAUSE_END.split(text[max(0, match.start() - _CUE_REACH) : match.start()])[-1]

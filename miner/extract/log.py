@@ -4,8 +4,6 @@ from collections import deque
 from collections.abc import Iterable
 from functools import cache
 
-import regex
-
 from miner.extract import roles
 from miner.extract.errors import error_keywords, last_word
 from miner.extract.facts import fact_keywords
@@ -13,6 +11,7 @@ from miner.extract.findings import Error, Fact, Findings
 from miner.extract.scan import Line, Prefilter, text_of
 from miner.extract.survival import Course
 from miner.knowledge import load
+from miner.knowledge.engine import Match, Pattern
 from miner.knowledge.patterns import KeywordIndex, compiled
 
 MOST_ERRORS = 5000  # distinct ones, of the GPU and of the host each
@@ -21,6 +20,8 @@ _LAST_WORD_LINES = 2
 _BEFORE_EXIT_LINES = 6
 _LAST_WARNING_LINES = 8
 _TABLE_ENTRY_LINES = 6
+_TROUBLE = Pattern("(?i)error|fail|abort")
+_HOST_ROW = Pattern(r"host +: (\S+)")  # in torchrun's table of failures
 
 
 @cache
@@ -30,8 +31,8 @@ def _markers() -> KeywordIndex[tuple[str, str]]:
 
 
 @cache
-def _progress() -> regex.Pattern[str]:
-    return regex.compile(load("lines")["progress"])
+def _progress() -> Pattern:
+    return Pattern(load("lines")["progress"])
 
 
 @cache
@@ -40,7 +41,7 @@ def log_prefilter() -> Prefilter:
     return Prefilter(error_keywords() | fact_keywords(prose=False) | _markers().keywords | complaints)
 
 
-def markers_in(line: Line) -> list[tuple[str, regex.Match[str]]]:
+def markers_in(line: Line) -> list[tuple[str, Match]]:
     candidates = _markers().candidates(line.keywords)
     return [(kind, match) for kind, pattern in candidates if (match := compiled(pattern).search(line.message.text))]
 
@@ -73,10 +74,10 @@ class LogReader:
         if len(self.errors[error.gpu]) < MOST_ERRORS or error.name:
             first = roles.fold(self.errors[error.gpu], error)
             if failure:
-                working = _progress().search(line.after) and not regex.search("(?i)error|fail|abort", line.after)
+                working = _progress().search(line.after) and not _TROUBLE.search(line.after)
                 self._course.progress_after[first.line] = bool(working)
 
-    def _note(self, kind: str, match: regex.Match[str], line: Line) -> None:
+    def _note(self, kind: str, match: Match, line: Line) -> None:
         if kind == "success":
             self._course.success = line.number
         elif kind == "ended":
@@ -88,7 +89,7 @@ class LogReader:
         else:
             groups = match.groupdict()
             rank = int(groups["rank"])
-            summary = regex.match(r"host +: (\S+)", text_of(line.before))  # torchrun's table of failures
+            summary = _HOST_ROW.match(text_of(line.before))
             if host := groups.get("host") or line.message.host or (summary and summary[1]):
                 self.hosts.setdefault(rank, host)
             in_entry = self._first_failed_line and line.number - self._first_failed_line <= _TABLE_ENTRY_LINES

@@ -9,6 +9,7 @@ import polars as pl
 from miner.extract.findings import Findings
 from miner.extract.log import LogReader, log_prefilter
 from miner.extract.repeats import needed, said_in
+from miner.extract.scan import Split
 
 _MOST_THREADS = 4  # each holds a frame, and Python's share cannot run beside another's
 
@@ -58,7 +59,5 @@ def _sifted(frames: Iterable[pl.DataFrame]) -> Iterator[_Sifted]:
 
 
 def _sift(frame: pl.DataFrame) -> _Sifted:
-    written = pl.col("text").str.strip_chars_end()
-    last = pl.when(written != "").then(written.str.count_matches("\n", literal=True).cast(pl.Int64) + 1).otherwise(0)
-    chunks = frame.select("id", "first_line", last=last)
-    return chunks, needed(log_prefilter().survivors(frame["text"]))
+    split = Split(frame["text"])
+    return frame.select("id", "first_line", last=split.last_written()), needed(split)

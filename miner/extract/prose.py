@@ -6,6 +6,7 @@ import regex
 
 from miner.extract.unwrap import Message
 from miner.knowledge import load
+from miner.knowledge.engine import Pattern
 
 _CHINESE = regex.compile(r"\p{Han}")
 _PERSONAL = frozenset(["i", "i'm", "im", "i've", "my", "me", "we", "our", "thanks", "thank", "hi"])
@@ -17,8 +18,8 @@ def _everyday() -> frozenset[str]:
 
 
 @cache
-def _output() -> regex.Pattern[str]:
-    return regex.compile(load("lines")["output"])
+def _output() -> Pattern:
+    return Pattern(load("lines")["output"])
 
 
 def is_output(message: Message) -> bool:
@@ -27,14 +28,21 @@ def is_output(message: Message) -> bool:
 
 
 def is_sentence(text: str) -> bool:
-    if not text.isascii() and len(_CHINESE.findall(text)) >= 3:
+    if _is_chinese(text):
         return True
-    words = [word.strip(".,:;!?()*\"'") for word in text.lower().split()]
-    everyday = sum(word in _everyday() for word in words)
+    words = _words(text)
+    everyday = sum(map(_everyday().__contains__, words))
     return everyday >= 0.25 * len(words) > 0 or (everyday >= 2 and not _PERSONAL.isdisjoint(words))
 
 
 def is_personal(text: str) -> bool:
     """A sentence in the first person, or a question: no program prints these."""
-    words = (word.strip(".,:;!?()*\"'") for word in text.lower().split())
-    return not _PERSONAL.isdisjoint(words) or text.endswith("?") or len(_CHINESE.findall(text)) >= 3
+    return text.endswith("?") or not _PERSONAL.isdisjoint(_words(text)) or _is_chinese(text)
+
+
+def _words(text: str) -> list[str]:
+    return [word.strip(".,:;!?()*\"'") for word in text.lower().split()]
+
+
+def _is_chinese(text: str) -> bool:
+    return not text.isascii() and len(_CHINESE.findall(text)) >= 3

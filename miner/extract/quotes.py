@@ -1,45 +1,29 @@
 """Blanks out what a post repeats from others, so that each claim counts once and for its author."""
 
+import re
 from collections.abc import Sequence
 
-import regex
-
 from miner.extract.prose import is_personal
+from miner.knowledge.engine import Pattern
 from miner.sources.document import Post
 
-_EMAIL_TAIL = regex.compile(
-    r"^[> ]{0,8}(?:On [^\n]{0,200}\d[^\n]{0,200}(?:\n[^\n]{0,200})?wrote:"
+_EMAIL_TAIL = Pattern(
+    r"(?m)^[> ]{0,8}(?:On [^\n]{0,200}\d[^\n]{0,200}(?:\n[^\n]{0,200})?wrote:"
     r"|-{2,} ?(?:Original Message|原始邮件|回复的原邮件) ?-{2,}"
     r"|From: [^\n]{1,200}\n(?:Sent|Date): |发件人[:：]"
     r"|(?:Le|Am|El|在) ?[^\n]{0,120}\d[^\n]{0,120}(?:écrit|schrieb|escribió|写道)"
-    r"|You are receiving this because|Reply to this email directly)",
-    regex.M,
+    r"|You are receiving this because|Reply to this email directly)"
 )
-# One of these is in every tail, and looking for them is much cheaper.
-_TAIL_WORDS = (
-    "wrote:",
-    "Original Message",
-    "From: ",
-    "件",
-    "写道",
-    "écrit",
-    "schrieb",
-    "escribió",
-    "You are receiving",
-    "Reply to this",
-)
-_HTML_COMMENT = regex.compile(r"<!--[^<]{0,3000}?-->")
-_BOT = regex.compile(
-    r"(?i)\[bot\]$|[-_]bot$|^app/.|^(?:github-actions|stale|dependabot|codecov|googlebot|CLAassistant)$"
-)
-_BOT_TEXT = regex.compile(
+_HTML_COMMENT = re.compile(r"<!--[^<]{0,3000}?-->")
+_BOT = Pattern(r"(?i)\[bot\]$|[-_]bot$|^app/.|^(?:github-actions|stale|dependabot|codecov|googlebot|CLAassistant)$")
+_BOT_TEXT = Pattern(
     r"(?i)automatically (?:marked|closed)|marked as stale|issue is stale|closed (?:because|due to).{0,30}inactiv"
 )
 _SHORTEST_QUOTE = 25
 
 
 def is_bot(post: Post) -> bool:
-    return bool(_BOT.search(post.author or "") or _BOT_TEXT.search(post.text, endpos=300))
+    return bool(_BOT.search(post.author or "") or _BOT_TEXT.search(post.text[:300]))
 
 
 def line_key(line: str) -> str:
@@ -56,7 +40,7 @@ def own_texts(posts: Sequence[Post]) -> list[str]:
             text = _HTML_COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), text)
         if number and is_bot(post):
             text = ""
-        elif number and any(word in text for word in _TAIL_WORDS) and (tail := _EMAIL_TAIL.search(text)):
+        elif number and (tail := _EMAIL_TAIL.search(text)):
             text = text[: tail.start()]
         if len(posts) == 1:
             return [text]

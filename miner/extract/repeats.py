@@ -1,24 +1,24 @@
 """Spares Python the lines of a log that only repeat others with new numbers, ids and times."""
 
+import re
 from collections.abc import Iterable
 from enum import IntEnum
 from itertools import groupby
 from typing import NamedTuple
 
 import polars as pl
-import regex
 from msgspec.structs import replace
 
-from miner.extract.errors import error_at, error_in, last_word, may_continue
+from miner.extract.errors import error_at, error_in, last_word
 from miner.extract.facts import facts_in, may_follow, quoted
 from miner.extract.findings import Error, Fact
+from miner.extract.forms import form_of, formed_survivors
 from miner.extract.log import LAST_LINES, log_prefilter, markers_in
-from miner.extract.scan import Line
-from miner.knowledge import load
+from miner.extract.scan import Line, Split
 
-_FEW = 500  # lines: reading them all is quicker
+_FEW = 2000  # lines: reading them all is quicker
 _MOST_REMEMBERED = 100_000
-_NUMBER = regex.compile(r"[0-9]+(?:\.[0-9]+)*")
+_NUMBER = re.compile(r"[0-9]+(?:\.[0-9]+)*")
 
 
 class _Need(IntEnum):
@@ -44,13 +44,12 @@ class _Meaning(NamedTuple):
 _meanings: dict[int, _Meaning] = {}
 
 
-def needed(survivors: pl.DataFrame) -> pl.DataFrame:
+def needed(split: Split) -> pl.DataFrame:
     """The survivors that a reader needs. The first of an error's repeats stands for those that are left out."""
-    if len(survivors) <= _FEW:
-        return survivors
-    rows = survivors.with_columns(
-        form=_forms(survivors), at_end=pl.col("index").ne_missing(pl.col("index").shift(-LAST_LINES))
-    )
+    if len(split.raw) <= _FEW:
+        return log_prefilter().survivors(split)
+    at_end = pl.col("index").ne_missing(pl.col("index").shift(-LAST_LINES))
+    rows = formed_survivors(split).with_columns(times=1, at_end=at_end)
     meanings = _learn(rows.filter(pl.col("form").is_first_distinct()))
     need, number, alike = pl.col("need"), pl.col("number"), ("index", "said")
     last_words = pl.col("at_end") & pl.col("complains")
@@ -79,7 +78,7 @@ def said_in(line: Line, earlier: dict[int, Error | None]) -> tuple[Error | None,
     `earlier` has the errors of this log by what they say, and is kept up here.
     """
     known, text = _meanings.get(line.form), line.message.text
-    if known is None or known.numbers is None or not all(number in text for number in known.numbers):
+    if known is None or known.numbers is None or not all(map(text.__contains__, known.numbers)):
         return error_in(line, 0), facts_in(line, 0, prose=False)
     facts = [replace(fact, line=line.number, text=quoted(line.message)) for fact in known.facts]
     if known.need < _Need.WARNING:
@@ -88,18 +87,9 @@ def said_in(line: Line, earlier: dict[int, Error | None]) -> tuple[Error | None,
     if known.said not in earlier:
         earlier[known.said] = error_in(line, 0)
     error = earlier[known.said]
-    return error and error_at(error, line), facts
-
-
-def _forms(survivors: pl.DataFrame) -> pl.Series:
-    """A hash that repeats of a line share."""
-    table, raw = load("repeats"), pl.col("raw")
-
-    def form(text: pl.Expr) -> pl.Expr:
-        return text.str.replace_all(table["volatile"], "0").hash(1) ^ text.str.extract_all(table["telling"]).hash(2)
-
-    lines = survivors.with_columns(after=pl.when(may_continue(raw)).then("after"))
-    return lines.select(pl.struct(form(raw), form(pl.col("after"))).hash()).to_series()
+    if error and all(map(text.__contains__, _NUMBER.findall(error.signature))):
+        return error_at(error, line), facts
+    return error_in(line, 0), facts
 
 
 def _learn(firsts: pl.DataFrame) -> pl.DataFrame:
@@ -126,9 +116,11 @@ def _meaning(lines: list[Line]) -> _Meaning:
     facts = tuple(fact for line in lines for fact in facts_in(line, 0, prose=False))
     failed = any(error.level in ("cause", "symptom") for error in errors)
     need = _Need.FAILURE if failed else _Need.WARNING if errors else _Need.FACT if facts else _Need.NONE
-    said = hash((*((e.name, e.signature, e.level, e.fatal) for e in errors), *((f.field, f.value) for f in facts)))
+    # Which of a form's lines came first differs between processes, so nothing may hang on its other numbers.
+    told = ((error.name, form_of(error.signature), error.level, error.fatal) for error in errors)
+    said = hash((*told, *((fact.field, fact.value) for fact in facts)))
     first = lines[0]
     alone = len(lines) == 1 and not may_follow(first) and all(first.message.text.startswith(e.text) for e in errors)
-    numbers = _NUMBER.findall(" ".join([*(error.signature for error in errors), *(fact.value for fact in facts)]))
+    numbers = _NUMBER.findall(" ".join(fact.value for fact in facts))
     complains = not errors and any(map(last_word, lines))
     return _Meaning(need, said, complains, facts, frozenset(numbers) if alone else None)

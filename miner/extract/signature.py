@@ -1,8 +1,11 @@
 """Cuts an error out of its line and replaces the volatile parts by typed placeholders."""
 
+from collections.abc import Container
 from functools import lru_cache
 
 import regex
+
+from miner.knowledge.engine import Pattern
 
 LONGEST = 200
 _LONGEST_SOURCE = 800  # masks shorten a text, but seldom to a quarter
@@ -33,13 +36,24 @@ _MASKS = {
     "version": r"\b\d+(?:\.\d+)+",
     "n": r"(?<![A-Za-z0-9])-?\d+\b",
 }
-_PAST_A_WORD = "|[A-Za-z]+(*SKIP)(*FAIL)"  # no mask starts inside one, and trying them all there is slow
-_VOLATILE = regex.compile("|".join(f"(?P<{name}>{pattern})" for name, pattern in _MASKS.items()) + _PAST_A_WORD)
 _PRIVATE = {"url", "email", "path", "id", "address", "host"}
 PLACEHOLDER = regex.compile("<(?:" + "|".join(_MASKS) + ")>")
 _SENTENCE_END = regex.compile(r"[.!;](?= [A-Z(\[])| at (?:\S*/|line )| when calling | \(GPU \d| :: |[`\"] *$")
 _LEAD = regex.compile(r"^(?:\(\d\) |what\(\): +|(?:\w+\.){1,8}(?=\w+(?:Error|Exception|NotMet)))")
 _NEAR_START = 90
+_PLACEHOLDERS = "<${*MARK}>"
+_PASS_OVER = "(*SKIP)(*FAIL)"
+
+
+def _masking(names: Container[str]) -> Pattern:
+    """Matches the parts of these sorts, each marked with its name."""
+    parts = (f"(?:{mask}){f'(*:{name})' if name in names else _PASS_OVER}" for name, mask in _MASKS.items())
+    # No mask starts inside a word, and trying them all there is slow.
+    return Pattern("|".join([*parts, f"[A-Za-z]+{_PASS_OVER}"]))
+
+
+_VOLATILE = _masking(_MASKS.keys() - {"keep"})
+_IDENTIFYING = _masking(_PRIVATE)
 
 
 def normalise(text: str) -> str:
@@ -51,16 +65,12 @@ def normalise(text: str) -> str:
 
 @lru_cache(maxsize=20_000)
 def _masked(text: str) -> str:
-    return " ".join(_VOLATILE.sub(_placeholder, text).split())
-
-
-def _placeholder(part: regex.Match[str]) -> str:
-    return part[0] if part.lastgroup == "keep" else f"<{part.lastgroup}>"
+    return " ".join(_VOLATILE.sub(_PLACEHOLDERS, text).split())
 
 
 def redact(text: str) -> str:
     """Hides only what could identify a person or a site."""
-    hidden = _VOLATILE.sub(lambda part: f"<{part.lastgroup}>" if part.lastgroup in _PRIVATE else part[0], text)
+    hidden = _IDENTIFYING.sub(_PLACEHOLDERS, text)
     return regex.sub(r"(?<![\w`])@[A-Za-z0-9][\w-]{1,38}", "@<user>", hidden)
 
 

@@ -1,14 +1,15 @@
 """Takes a raw line out of its wrappers: colours, progress bars, prefixes, JSON and markup."""
 
 import html
+import re
 from collections.abc import Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
 import msgspec
-import regex
 
 from miner.knowledge import load
+from miner.knowledge.engine import Pattern
 
 # Patterns only ever see this much at once, which bounds their cost on any input.
 WINDOW = 2000
@@ -16,11 +17,13 @@ _OVERLAP = 300
 _MOST_WRAPPERS = 12
 _JSON_DEPTH = 3
 
-_ANSI = regex.compile(r"(?:\x1b|\^\[|\ufffd|\\u001b|\\033)\[[0-9;?]{0,20}[A-Za-z]|\[[0-9;]{1,9}m")
-_PROGRESS_BAR = regex.compile(r"^.{0,120}?\d%\|[^|]{0,200}\|[^\[]{0,40}\[[^\]]{0,200}\]")
-_ENTITY = regex.compile(r"&(?:quot|amp|lt|gt|nbsp|#\d{2,4}|#x[0-9a-fA-F]{2,4});")
-_CLOSING = regex.compile(r"(?:`{1,3}|\*\*|</(?:pre|code|p|b|li)>|<br ?/?>){1,4}$")
+_GROUPS = "${markup}\0${level}\0${rank}\0${host}\0${source}\0"  # plain text has no NUL
+_ANSI = Pattern(r"(?:\x1b|\^\[|\x{fffd}|\\u001b|\\033)\[[0-9;?]{0,20}[A-Za-z]|\[[0-9;]{1,9}m")
+_PROGRESS_BAR = re.compile(r"^.{0,120}?\d%\|[^|]{0,200}\|[^\[]{0,40}\[[^\]]{0,200}\]")
+_ENTITY = re.compile(r"&(?:quot|amp|lt|gt|nbsp|#\d{2,4}|#x[0-9a-fA-F]{2,4});")
+_CLOSING = re.compile(r"(?:`{1,3}|\*\*|</(?:pre|code|p|b|li)>|<br ?/?>){1,4}$")
 _TYPOGRAPHY = str.maketrans("\u00a0\u2018\u2019\u201c\u201d\t\uff1a", " ''\"\" :", "\x00\x08\ufeff\u200b")
+_ODD = re.compile(f"[{''.join(map(chr, _TYPOGRAPHY))}]")
 
 
 class Message(NamedTuple):
@@ -33,19 +36,23 @@ class Message(NamedTuple):
 
 
 @cache
-def _wrapper() -> regex.Pattern[str]:
+def _wrapper() -> Pattern:
     markup, *prefixes = load("lines")["wrappers"]
-    return regex.compile(rf"(?:(?P<markup>{markup})|{'|'.join(prefixes)}) *")
+    return Pattern(rf"(?J)\A(?:(?P<markup>{markup})|{'|'.join(prefixes)}) *")
 
 
 def plain(text: str) -> str:
     if not (text.isascii() and text.isprintable()):
-        text = text.translate(_TYPOGRAPHY)
+        text = _typed(text)
     if "[" in text:
         text = _ANSI.sub("", text)
     if "&" in text:
-        text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text).translate(_TYPOGRAPHY)
+        text = _typed(_ENTITY.sub(lambda entity: html.unescape(entity[0]), text))
     return text.strip()
+
+
+def _typed(text: str) -> str:
+    return _ODD.sub(lambda odd: odd[0].translate(_TYPOGRAPHY), text)
 
 
 def unwrap(raw: str) -> Iterator[Message]:
@@ -71,14 +78,16 @@ def _stripped(message: Message) -> Message:
     if "%|" in text:
         text = _PROGRESS_BAR.sub("", text).lstrip()
     for _ in range(_MOST_WRAPPERS):
-        prefix = _wrapper().match(text, endpos=WINDOW)
-        if not prefix:
+        # One substitution hands over all groups, at a fraction of the cost of asking for each.
+        parts = _wrapper().sub(_GROUPS, text[:WINDOW]).split("\0")
+        if len(parts) == 1:
             break
-        text = text[prefix.end() :]
-        logged = logged or not prefix["markup"]
-        level = prefix["level"][0].upper() if prefix["level"] else level
-        rank = int(prefix["rank"]) if prefix["rank"] else rank
-        host, source = prefix["host"] or host, prefix["source"] or source
+        markup, its_level, its_rank, its_host, its_source, rest = parts
+        text = rest + text[WINDOW:]
+        logged = logged or not markup
+        level = its_level[0].upper() if its_level else level
+        rank = int(its_rank) if its_rank else rank
+        host, source = its_host or host, its_source or source
     if text.endswith(("`", "*", ">")):
         text = text[:-40] + _CLOSING.sub("", text[-40:])
     return Message(text, level, rank, host, logged, source)

@@ -1,13 +1,13 @@
 """Every known spelling of every known error, and the look-up that names a line."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache
 from typing import Literal, NamedTuple
 
-import regex
-
 from miner.knowledge import DATA, load
+from miner.knowledge.engine import Match
 from miner.knowledge.patterns import KeywordIndex, compiled, literal, portable
 from miner.knowledge.statuses import name_of_symbol, names_of_number, prefixes, statuses
 from miner.knowledge.xids import xids
@@ -96,31 +96,17 @@ def _noise_index() -> KeywordIndex[Spelling]:
     return KeywordIndex([(spelling.pattern, spelling) for spelling in noise()])
 
 
-@lru_cache(maxsize=20_000)
-def _possible_noise(skeleton: bytes) -> list[Spelling]:
-    return _noise_index().candidates(frozenset(word for word, bones in _noise_words() if bones in skeleton))
-
-
-@cache
-def _noise_words() -> list[tuple[str, bytes]]:
-    return [(word, _skeleton(word)) for word in _noise_index().keywords]
-
-
-def _skeleton(text: str) -> bytes:
-    """Without what numbers and ids are made of, so that lines which differ in those share a look-up."""
-    return text.lower().encode(errors="replace").translate(None, b"0123456789abcdef")
-
-
 def noise_in(text: str) -> str | None:
     """The kind of noise that a line is, if any."""
-    return next((kind.name for kind in _possible_noise(_skeleton(text)) if compiled(kind.pattern).search(text)), None)
+    possible = _noise_index().candidates(_noise_index().held_by(text))
+    return next((kind.name for kind in possible if compiled(kind.pattern).search(text)), None)
 
 
 def identify(text: str, words: frozenset[str]) -> Known | None:
     """Names the error in a line that holds the keywords `words`. A cause beats a symptom in the same line."""
     symptom = None
     for spelling in index().candidates(words):
-        for match in compiled(spelling.pattern).finditer(text):
+        for match in compiled(spelling.pattern).matches(text):
             known = _resolve(spelling, match)
             if known and known.level != "symptom":
                 survivable = compiled(load("forms")["survivable"]).search(text)
@@ -129,7 +115,7 @@ def identify(text: str, words: frozenset[str]) -> Known | None:
     return symptom
 
 
-def _resolve(spelling: Spelling, match: regex.Match[str]) -> Known | None:
+def _resolve(spelling: Spelling, match: Match) -> Known | None:
     name: str | None
     pattern, level = spelling.pattern, spelling.level
     if spelling.prefix:
@@ -164,8 +150,8 @@ def _numbered(table: str, code: int) -> tuple[str | None, Level]:
 
 
 def is_bare_number(name: str) -> bool:
-    return bool(regex.fullmatch(r"[a-z]+-error-[0-9]+", name))
+    return bool(re.fullmatch(r"[a-z]+-error-[0-9]+", name))
 
 
 def is_from_kernel(name: str) -> bool:
-    return bool(regex.match(r"s?xid-|amdgpu-|adapter-init-failed", name))
+    return name.startswith(("xid-", "sxid-", "amdgpu-", "adapter-init-failed"))

@@ -2,12 +2,15 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from functools import cache
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, cached_property, lru_cache
+from itertools import groupby
 from re import _parser  # type: ignore[attr-defined]
 from typing import Any, Generic, TypeVar
 
-import regex
+from ahocorasick_rs import AhoCorasick
+
+from miner.knowledge.engine import Pattern
 
 T = TypeVar("T")
 
@@ -42,16 +45,17 @@ def literal(text: str) -> str:
 
 
 @cache
-def compiled(shorthand: str) -> regex.Pattern[str]:
+def compiled(shorthand: str) -> Pattern:
     # Look-arounds keep the word edges out of the match.
     exact = shorthand.replace(r"\<", "(?<![A-Za-z0-9_])").replace(r"\>", "(?![A-Za-z0-9_])")
-    return regex.compile(portable(exact), regex.ASCII)
+    return Pattern(portable(exact), ascii_only=True)
 
 
 @cache
 def keywords(shorthand: str) -> set[str]:
     """Lower-case strings, one of which is in every text that the pattern matches."""
-    found = _required(_parser.parse(shorthand.replace(r"\<", "").replace(r"\>", "").replace("(?i)", "")))[0]
+    bare = shorthand.replace(r"\<", "").replace(r"\>", "").replace("(?i)", "")
+    found = {bare.lower()} if bare == literal(bare) else _required(_parser.parse(bare))[0]
     if "" in found:
         raise ValueError(f"pattern needs a literal word: {shorthand}")
     return found
@@ -60,8 +64,7 @@ def keywords(shorthand: str) -> set[str]:
 def _required(nodes: Iterable[Any]) -> tuple[set[str], bool]:
     """The best keywords of a sequence, and whether they spell out the whole of it."""
     options, run, whole = [], {""}, True
-    for operator, argument in nodes:
-        strings, exact = _of_node(operator.name, argument)
+    for strings, exact in _parts(nodes):
         if exact and len(run) * len(strings) <= _MOST_KEYWORDS:
             run = {start + end for start in run for end in strings}
         else:
@@ -72,9 +75,15 @@ def _required(nodes: Iterable[Any]) -> tuple[set[str], bool]:
     return max([*options, run], key=lambda words: (min(_LONG_ENOUGH, *map(len, words)), -len(words))), False
 
 
+def _parts(nodes: Iterable[Any]) -> Iterator[tuple[set[str], bool]]:
+    for is_literal, run in groupby(nodes, lambda node: node[0] is _parser.LITERAL):
+        if is_literal:
+            yield {"".join([chr(code) for _, code in run]).lower()}, True
+        else:
+            yield from (_of_node(operator.name, argument) for operator, argument in run)
+
+
 def _of_node(operator: str, argument: Any) -> tuple[set[str], bool]:
-    if operator == "LITERAL":
-        return {chr(argument).lower()}, True
     if operator == "IN" and all(kind.name in ("LITERAL", "RANGE") for kind, _ in argument):
         spans = [span if kind.name == "RANGE" else (span, span) for kind, span in argument]
         if sum(last - first + 1 for first, last in spans) <= _LARGEST_CLASS:
@@ -94,6 +103,14 @@ def _of_node(operator: str, argument: Any) -> tuple[set[str], bool]:
     return {""}, False
 
 
+class KeywordFinder:
+    def __init__(self, words: Iterable[str]) -> None:
+        self._find = AhoCorasick(sorted(words), store_patterns=True).find_matches_as_strings
+
+    def held_by(self, text: str) -> frozenset[str]:
+        return frozenset(self._find(text.lower(), True))
+
+
 class KeywordIndex(Generic[T]):
     """Finds, in their given order, the few items whose pattern can match a line with certain keywords."""
 
@@ -104,8 +121,13 @@ class KeywordIndex(Generic[T]):
             for word in keywords(shorthand):
                 self._positions[word].append(position)
         self.keywords = frozenset(self._positions)
+        self.candidates = lru_cache(maxsize=20_000)(self._candidates)
 
-    def candidates(self, words: frozenset[str]) -> list[T]:
+    @cached_property
+    def held_by(self) -> Callable[[str], frozenset[str]]:
+        return KeywordFinder(self.keywords).held_by
+
+    def _candidates(self, words: frozenset[str]) -> list[T]:
         positions = {position for word in words & self.keywords for position in self._positions[word]}
         return [self._items[position] for position in sorted(positions)]
 

@@ -31,9 +31,7 @@ class Patterns:
 
     def labels(self, text: str, words: frozenset[str] | None = None) -> list[str]:
         """Pass the keywords that the text holds where they are known."""
-        if words is None:
-            lower = text.lower()
-            words = frozenset(word for word in self.keywords if word in lower)
+        words = self._index.held_by(text) if words is None else words
         found = (label for pattern, label in self._index.candidates(words) if matches([pattern], text))
         return list(dict.fromkeys(found))
 

@@ -113,8 +113,9 @@ def _day(text: str, day_first: bool | None) -> datetime | None:
     return datetime(year if year > 99 else year + (2000 if year < 70 else 1900), month, day)
 
 
-def first_date(log: str) -> datetime | None:
+def first_date(content: bytes) -> datetime | None:
     """A log is dated by its own first timestamp, never by the file, so that a copy has the same date."""
+    log = content[:_HEAD].decode(errors="ignore")
     if log.startswith("{") and (journal := _JOURNAL_STAMP.search(log, endpos=_HEAD)):
         return parse_date(journal[1])
     for time in islice(_TIME.finditer(log, endpos=_HEAD), 200):

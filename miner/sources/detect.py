@@ -66,7 +66,7 @@ def is_warning(message: str) -> bool:
 
 
 def _decoded(payload: Payload) -> tuple[str, Blocks]:
-    """The start as text, and the whole as bytes that `text.chunks` decodes."""
+    """The start as text, and the whole as bytes for `text.pieces`."""
     if journal.recognises(payload.head):
         blocks = payload.blocks if b"\n" in payload.head else map(_with_lf, payload.blocks)
         return "", text.up_to_damage(journal.lines(blocks), payload.problem)
@@ -82,7 +82,7 @@ def _decoded(payload: Payload) -> tuple[str, Blocks]:
 
 def _logs(payload: Payload) -> Iterator[Log]:
     head, blocks = _decoded(payload)
-    yield Log(payload.name, logs.lines(head, text.chunks(blocks), payload.problem))
+    yield Log(payload.name, logs.lines(head, text.pieces(blocks), payload.problem))
 
 
 def _documents(payload: Payload, columns: Mapping[str, str]) -> Iterator[Document]:
@@ -101,14 +101,15 @@ def _documents(payload: Payload, columns: Mapping[str, str]) -> Iterator[Documen
 
         yield from mail.read(name, blocks, problem, mbox=start.startswith("From "))
         return
-    chunks = text.chunks(blocks)
+    pieces = text.pieces(blocks)
+    chunks = map(bytes.decode, pieces)
     if _JSON.match(head):
         from miner.sources import exports, notebooks
 
-        first = next(chunks, "")
-        chunks = chain([first], chunks)
-        if not notebooks.recognises(head) and exports.recognises(first):
-            yield from exports.read(name, chunks, problem)
+        first = next(pieces, b"")
+        pieces = chain([first], pieces)
+        if not notebooks.recognises(head) and exports.recognises(first.decode()):
+            yield from exports.read(name, map(bytes.decode, pieces), problem)
             return
     elif _NO_RECORDS.fullmatch(head) and head.count("[") == head.count("]") and len(head) < 1000:
         return  # the comments of an issue that has none
@@ -128,13 +129,12 @@ def _documents(payload: Payload, columns: Mapping[str, str]) -> Iterator[Documen
     elif header:
         problem(f"{WARNING}line {header.line + 1}: read as plain text, as {advice(header.names)}")
     elif read := _written_thread(head, start):
-        first = next(chunks, "")
-        second = next(chunks, "")
-        if not second and len(first) <= limits.PASTED and (thread := read(name, first)):
+        first, second = next(pieces, b""), next(pieces, b"")
+        if not second and len(first) <= limits.PASTED and (thread := read(name, first.decode())):
             yield thread
             return
-        chunks = chain(filter(None, [first, second]), chunks)
-    yield Log(name, logs.lines(head, chunks, problem))
+        pieces = chain(filter(None, [first, second]), pieces)
+    yield Log(name, logs.lines(head, pieces, problem))
 
 
 def _ends_lines_with_cr(head: str, columns: Mapping[str, str]) -> bool:

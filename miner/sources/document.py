@@ -42,7 +42,11 @@ class Log:
     """Text too large to hold. Its pieces, of bounded size, can be read once and only before the next document."""
 
     id: str
-    chunks: Iterator[str]
+    pieces: Iterator[bytes]  # valid UTF-8
+
+    @property
+    def chunks(self) -> Iterator[str]:
+        return map(bytes.decode, self.pieces)
 
 
 Document = Thread | Log

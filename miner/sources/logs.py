@@ -2,10 +2,9 @@
 
 import json
 import re
-from collections.abc import Iterator
 
 from miner.sources import limits, text
-from miner.sources.streams import Problem
+from miner.sources.streams import Blocks, Problem
 
 _INDENTED_JSON = re.compile(r'[\s\[]*+\{ *\r?\n\s*"')
 _MESSAGE = re.compile(
@@ -19,20 +18,21 @@ _NEXT_IN_LINE = re.compile(r'\}, ?(?=\{")')
 _BYTES = re.compile(r'"MESSAGE" ?: ?\[ ?((?:\d{1,3}, ?)*+\d{1,3}) ?\]')
 
 
-def lines(head: str, chunks: Iterator[str], problem: Problem) -> Iterator[str]:
+def lines(head: str, pieces: Blocks, problem: Problem) -> Blocks:
+    chunks = map(bytes.decode, pieces)
     if _INDENTED_JSON.match(head) or head.startswith("{"):
         from miner.sources import notebooks
 
         if notebooks.recognises(head):
-            return text.pieces(notebooks.outputs(text.whole(chunks, limits.HELD, "a notebook"), problem))
+            return text.encoded(notebooks.outputs(text.whole(chunks, limits.HELD, "a notebook"), problem))
     if _INDENTED_JSON.match(head):
         # Each message becomes a record of its own where it stands, so that no line moves and none is lost.
-        return (_MESSAGE.sub(r"{\1: \2}", chunk) for chunk in chunks)
+        return (_MESSAGE.sub(r"{\1: \2}", chunk).encode() for chunk in chunks)
     if _ARRAY.match(head):  # a carriage return separates messages within one line
-        return (_NEXT_IN_LINE.sub("}\r", _ARRAY_MARKS.sub("", chunk)) for chunk in chunks)
+        return (_NEXT_IN_LINE.sub("}\r", _ARRAY_MARKS.sub("", chunk)).encode() for chunk in chunks)
     if head.startswith("{") and '"__REALTIME_TIMESTAMP"' in head:
-        return (_BYTES.sub(_as_string, chunk) for chunk in chunks)
-    return chunks
+        return (_BYTES.sub(_as_string, chunk).encode() for chunk in chunks)
+    return pieces
 
 
 def _as_string(field: re.Match[str]) -> str:

@@ -82,7 +82,7 @@ def read(name: str, chunks: Iterable[str], problem: Problem) -> Iterator[Documen
             return
     if not (shown := text_of(page.body)):
         raise InputError("a web page with no text; save it from the browser as a complete page")
-    yield Log(name, text.pieces([clean(shown), "\n"]))
+    yield Log(name, text.encoded([clean(shown), "\n"]))
 
 
 def _shown(node: LexborNode | None) -> str:

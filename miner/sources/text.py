@@ -1,18 +1,19 @@
-"""Bytes to text: the encoding, and chunks of bounded size."""
+"""Bytes to UTF-8: the encoding, and pieces of bounded size."""
 
 import codecs
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from miner.errors import InputError
 from miner.sources.streams import Blocks, Problem, peek
 
-CHUNK = 8 << 20  # characters
+CHUNK = 8 << 20  # bytes
 
 _SAMPLE = 2048
+_STRETCH = 1 << 15
 _TEXT_BYTES = bytes([*b"\0\a\b\t\n\v\f\r\x1b", *range(32, 256)])
 _HIGH_BYTE_BESIDE_NUL = re.compile(rb"\0[\x80-\xff]")
-_RETURNS = re.compile(r"(?<!\r)\r++\n")
+_RETURNS = re.compile(rb"(?<!\r)\r++\n")
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -109,53 +110,78 @@ def up_to_damage(blocks: Blocks, problem: Problem) -> Blocks:
         problem(f"{error}; read up to there")
 
 
-def chunks(blocks: Blocks) -> Iterator[str]:
-    return pieces(_decoded(blocks))
-
-
-def _decoded(blocks: Blocks) -> Iterator[str]:
-    decoder = codecs.getincrementaldecoder("utf-8")("miner-cp1252")
-    yield from map(decoder.decode, blocks)
-    # A log that is being written may end inside a character, mostly of a progress bar. The next read has it whole.
-    rest = decoder.getstate()[0]
-    if len(rest) == 1 and rest != b"\xe2":
-        yield decoder.decode(b"", final=True)
-
-
-def pieces(texts: Iterable[str]) -> Iterator[str]:
-    """Tidy text in pieces that end at a line break, unless one line is longer than a piece."""
-    held: list[str] = []
+def pieces(blocks: Iterable[bytes]) -> Blocks:
+    """Tidy UTF-8 in pieces that end at a line break, unless one line is longer than a piece."""
+    held: list[bytes] = []
     size = 0
-    for text in texts:
-        held.append(text)
-        size += len(text)
+    for block in blocks:
+        held.append(block)
+        size += len(block)
         if size > CHUNK:
-            joined, start = "".join(held), 0
+            joined, start = b"".join(held), 0
             while size - start > CHUNK:
                 end = _cut(joined, start, start + CHUNK)
-                yield tidy(joined[start:end])
+                yield _cleaned(joined, start, end)
                 start = end
             held, size = [joined[start:]], size - start
-    if size:
-        yield tidy("".join(held))
+    if last := _cleaned(joined := b"".join(held), 0, size - _unfinished(joined[-3:])):
+        yield last
 
 
-def _cut(text: str, start: int, limit: int) -> int:
-    if (end := text.rfind("\n", start, limit)) < 0:
+def _cut(data: bytes, start: int, limit: int) -> int:
+    if (end := data.rfind(b"\n", start, limit)) < 0:
         # Inside a line, between two states of a progress bar if possible, so that no message is cut in two.
-        end = text.rfind("\r", start + CHUNK // 2, limit - 1)
-    return end + 1 if end >= 0 else limit
+        end = data.rfind(b"\r", start + CHUNK // 2, limit - 1)
+    return end + 1 if end >= 0 else limit - len(_open_character(data[limit - 3 : limit]))
+
+
+def _open_character(end: bytes) -> bytes:
+    decoder = codecs.getincrementaldecoder("utf-8")("ignore")
+    decoder.decode(end)
+    return decoder.getstate()[0]
+
+
+def _unfinished(end: bytes) -> int:
+    """A log that is being written may end inside a character, mostly of a progress bar. The next read has it whole."""
+    rest = b"" if end.isascii() else _open_character(end)
+    return len(rest) if len(rest) > 1 or rest == b"\xe2" else 0
+
+
+def _cleaned(data: bytes, start: int, end: int) -> bytes:
+    """A few lines at a time, since most are plain ASCII and need no work."""
+    parts = []
+    while start < end:
+        part = data[start : data.find(b"\n", start + _STRETCH, end) + 1 or end]
+        start += len(part)
+        if not part.isascii():
+            try:
+                part.decode()
+            except UnicodeError:
+                part = decode(part).encode()
+        if b"\0" in part or b"\r" in part:
+            part = _tidy_bytes(part)
+        parts.append(part)
+    return b"".join(parts)
+
+
+def _tidy_bytes(data: bytes) -> bytes:
+    """Without NULs, and with LF for CRLF. The lines keep their numbers."""
+    data = data.replace(b"\0", b"")
+    if b"\r\n" in data:
+        data = data.replace(b"\r\n", b"\n")
+        if b"\r\n" in data:  # CRLF that was converted twice
+            data = _RETURNS.sub(b"\n", data)
+    return data
 
 
 def tidy(text: str) -> str:
-    """Without NULs, and with LF for CRLF. The lines keep their numbers."""
-    if "\0" in text:
-        text = text.replace("\0", "")
-    if "\r" in text:
-        text = text.replace("\r\n", "\n")
-        if "\r\n" in text:  # CRLF that was converted twice
-            text = _RETURNS.sub("\n", text)
+    if "\0" in text or "\r" in text:
+        return _tidy_bytes(text.encode(errors="surrogatepass")).decode(errors="surrogatepass")
     return text
+
+
+def encoded(texts: Iterable[str]) -> Blocks:
+    return pieces(text.encode() for text in texts)
 
 
 def whole(texts: Iterable[str], limit: int, what: str) -> str:

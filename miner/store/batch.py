@@ -69,4 +69,7 @@ def _column(name: str, kind: pl.DataType, values: list[Any]) -> pl.Series:
     if isinstance(kind, pl.Datetime):
         micros = [value and round(value.timestamp() * 1e6) for value in values]
         return pl.Series(name, micros, pl.Int64).cast(kind)
+    if kind == pl.String and bytes in set(map(type, values)):  # a log's text, which is never decoded
+        encoded = [value.encode() if isinstance(value, str) else value for value in values]
+        return pl.Series(name, encoded, pl.Binary).cast(kind)
     return pl.Series(name, values, kind)

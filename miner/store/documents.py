@@ -12,6 +12,7 @@ from miner.sources.dates import first_date
 from miner.sources.document import Log, Post, Thread
 from miner.store.batch import Batch
 from miner.store.snapshot import Snapshot, among
+from miner.text import count_lines
 
 Row = dict[str, Any]
 
@@ -42,16 +43,15 @@ def add_thread(batch: Batch, thread: Thread, sources: Iterable[str]) -> None:
 def add_log(batch: Batch, log: Log, source: str, earlier: Version | None) -> tuple[Version, bool]:
     """Also says whether the log begins with its earlier version, and so has only grown."""
     digest, length, line, created, grown = hashlib.sha256(), 0, 1, None, False
-    for chunk in log.chunks:
-        content = chunk.encode()
+    for content in log.pieces:
         if earlier and length < earlier.length <= length + len(content):
             start = digest.copy()
             start.update(content[: earlier.length - length])
             grown = start.hexdigest() == earlier.digest
-        created = created if length else first_date(chunk)
+        created = created if length else first_date(content)
         digest.update(content)
-        batch.add("texts", [{"id": log.id, "post": 0, "first_line": line, "text": chunk}])
-        length, line = length + len(content), line + chunk.count("\n")
+        batch.add("texts", [{"id": log.id, "post": 0, "first_line": line, "text": content}])
+        length, line = length + len(content), line + count_lines(content)
     version = Version(digest.hexdigest(), length)
     row = {"id": log.id, "kind": "log", "sources": [source], "batch": batch.name, "posts": 1, "opened": True}
     if length:

@@ -8,8 +8,8 @@ import polars as pl
 import pytest
 
 from miner.extract import repeats
-from miner.extract.log import log_prefilter
 from miner.extract.logs import extract_log, extract_logs
+from miner.extract.scan import Split
 from tests.samples import OOM, ROOT
 
 LOGS = sorted(path for folder in ("logs", "healthy") for path in (ROOT / "corpus" / folder).iterdir())
@@ -61,6 +61,6 @@ def test_a_number_that_names_something_is_never_taken_for_a_repeat(both_ways):
 
 def test_a_repeated_error_is_read_twice_and_counted():
     text = "".join(f"10:00:{n % 60:02} {OOM.replace('2.00', str(n))}\n" for n in range(3000))
-    assert len(repeats.needed(log_prefilter().survivors(pl.Series([text])))) == 2
+    assert len(repeats.needed(Split(pl.Series([text])))) == 2
     [error] = extract_log([text, "step 1\n", text]).errors
     assert (error.line, error.last_line, error.count) == (1, 6001, 6000)

@@ -1,12 +1,4 @@
-import pytest
-
-from miner.extract import scan
 from miner.extract.scan import Prefilter
-
-
-@pytest.fixture(autouse=True, params=[0, 1000], ids=["tree", "list"])
-def either_automaton(request, monkeypatch):
-    monkeypatch.setattr(scan, "_FEW_LINES", request.param)
 
 
 def test_survivors_keep_their_text_number_and_neighbours():

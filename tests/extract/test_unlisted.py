@@ -50,7 +50,7 @@ def forget(monkeypatch: pytest.MonkeyPatch) -> Iterator[Callable[[str], None]]:
 
     yield remove
     errors._read.cache_clear()
-    errors._keywords_in.cache_clear()
+    errors._keyword_finder.cache_clear()
 
 
 def primaries(lines: list[str]) -> list[Error]:

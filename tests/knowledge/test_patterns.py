@@ -28,7 +28,7 @@ def test_candidates_keep_their_order() -> None:
 
 
 def test_word_edges_stay_out_of_the_match() -> None:
-    assert compiled(r"\<hip\>").findall("a HIP, a ship") == ["HIP"]
+    assert [match[0] for match in compiled(r"\<hip\>").matches("a HIP, a ship")] == ["HIP"]
 
 
 @pytest.mark.parametrize("pattern", [r"word(?=x)", r"(word)\1", r"word(a+)+", r"word(?:ab|c)*", "word("])

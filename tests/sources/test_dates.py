@@ -48,8 +48,8 @@ def test_day_and_month_are_never_guessed():
     ],
 )
 def test_a_log_is_dated_by_its_first_timestamp(line):
-    assert first_date(f"{line}\n2025-01-01 00:00:00 later\n") == march(14, 9, 30)
+    assert first_date(f"{line}\n2025-01-01 00:00:00 later\n".encode()) == march(14, 9, 30)
 
 
 def test_a_date_inside_a_message_does_not_date_the_log():
-    assert first_date(f"{'word ' * 15}built on 2020-01-01 00:00:00\n") is None
+    assert first_date(f"{'word ' * 15}built on 2020-01-01 00:00:00\n".encode()) is None

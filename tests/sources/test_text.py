@@ -54,14 +54,19 @@ def test_binary_files_are_refused_by_name(data, message):
 
 def test_pieces_end_at_line_breaks(monkeypatch):
     monkeypatch.setattr(text, "CHUNK", 10)
-    assert list(text.pieces(["one\ntwo\r", "\nthree\nfour"])) == ["one\ntwo\n", "three\nfour"]
+    assert list(text.pieces([b"one\ntwo\r", b"\nthree\nfour"])) == [b"one\ntwo\n", b"three\nfour"]
 
 
 def test_a_long_line_comes_in_bounded_pieces_cut_between_redraws(monkeypatch):
     monkeypatch.setattr(text, "CHUNK", 10)
-    assert list(text.pieces(["step 1\r" + "a" * 25])) == ["step 1\r", "a" * 10, "a" * 10, "a" * 5]
+    assert list(text.pieces([b"step 1\r" + b"a" * 25])) == [b"step 1\r", b"a" * 10, b"a" * 10, b"a" * 5]
+
+
+def test_a_long_line_is_never_cut_inside_a_character(monkeypatch):
+    monkeypatch.setattr(text, "CHUNK", 10)
+    assert [piece.decode() for piece in text.pieces([("显存" * 4).encode()])] == ["显存显", "存显存", "显存"]
 
 
 def test_a_line_of_100_mb_passes_in_bounded_pieces():
-    sizes = [len(chunk) for chunk in text.chunks(b"a" * 1_000_000 for _ in range(100))]
+    sizes = [len(chunk) for chunk in text.pieces(b"a" * 1_000_000 for _ in range(100))]
     assert (sum(sizes), max(sizes)) == (100_000_000, text.CHUNK)

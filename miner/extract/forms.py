@@ -1,0 +1,123 @@
+"""Finds a long log's survivors, each with its form: a hash that it shares with the lines that only repeat it."""
+
+import re
+from collections.abc import Callable
+from functools import cache
+from typing import NamedTuple
+
+import polars as pl
+
+from miner.extract.errors import failure_words, is_open_ended
+from miner.extract.log import log_prefilter
+from miner.extract.scan import Prefilter, Split, messages_in
+from miner.knowledge import load
+from miner.knowledge.engine import Pattern
+
+_MOST_REMEMBERED = 50_000
+_DIGITS = re.compile("[0-9]+")
+_OF_AN_OUTLINE = {
+    "key": pl.UInt64,
+    "steady": pl.UInt64,  # the hash of all but its numbers; null where no such line can say anything
+    "holds": pl.Boolean,  # a keyword, whatever its digits are
+    "fails": pl.Boolean,  # it has a word of failure
+    "may_tell": pl.Boolean,  # one of its numbers may name something
+}
+
+
+class Cues(NamedTuple):
+    """Patterns for the numbers that name something."""
+
+    in_line: str
+    in_outline: str
+
+
+@cache
+def cues() -> Cues:
+    table = load("repeats")
+    word = f"(?:{'|'.join(table['words'].split())})"
+    joined = ("(?i)" + "|".join(forms) for forms in zip(*table["telling"], strict=True))
+    return Cues(*(pattern.replace("%word%", word).replace("%gap%", table["gap"]) for pattern in joined))
+
+
+class _Outlines:
+    """Remembers what holds for all lines with one outline."""
+
+    def __init__(self) -> None:
+        keywords = log_prefilter().keywords
+        self.numbered = Prefilter(filter(_DIGITS.search, keywords))
+        self._prefilter = Prefilter({_DIGITS.sub("0", word) for word in keywords})
+        self._may_tell = Pattern(cues().in_outline, ascii_only=True)
+        self._known = pl.DataFrame(schema=_OF_AN_OUTLINE)
+
+    def of(self, texts: pl.Series) -> pl.DataFrame:
+        """A row for each line that may hold a keyword, with its `place`."""
+        from miner.extract.outlines import outlines  # it imports numpy, which a short log can do without
+
+        known = self._known if len(self._known) < _MOST_REMEMBERED else self._known.clear()
+        lines, seen = outlines(texts), known["key"].implode()
+        keys = lines.hash().alias("key")
+        # An id gives each line an outline of its own. It takes a pattern to find one, so only these pay for that.
+        places = (~keys.is_in(seen)).arg_true()
+        odd = lines.gather(places).str.replace_all(load("repeats")["id"], "0")
+        keys.scatter(places, own := odd.hash())
+        new = pl.DataFrame({"key": own, "outline": odd}).filter(own.is_first_distinct() & ~own.is_in(seen))
+        self._known = known = pl.concat([known, self._described(new)], rechunk=True)
+        return keys.to_frame().with_row_index("place").join(known.drop_nulls("steady"), "key", maintain_order="left")
+
+    def _described(self, new: pl.DataFrame) -> pl.DataFrame:
+        held = new.filter(self._prefilter.held(new["outline"]))
+        rows = []
+        for key, outline, steady in held.with_columns(steady=_steady(held["outline"])).iter_rows():
+            if not self._is_mute(outline):
+                words = self._prefilter.words_in(outline)
+                holds, fails = not all("0" in word for word in words), not words.isdisjoint(failure_words())
+                rows.append((key, steady, holds, fails, bool(self._may_tell.search(outline))))
+        return new.select("key").join(pl.DataFrame(rows, _OF_AN_OUTLINE, orient="row"), "key", how="left")
+
+    def _is_mute(self, outline: str) -> bool:
+        """A JSON record whose keywords all stand in fields that are no message, as in a dump of settings."""
+        return outline.startswith('{"') and not any(self._prefilter.may_say(text) for text, _ in messages_in(outline))
+
+
+_outlines = cache(_Outlines)
+
+
+def formed_survivors(split: Split) -> pl.DataFrame:
+    found = _outlines().of(split.texts)
+    rows = split.rows(found["place"]).hstack(found.drop("place"))
+    # Whether "v0" stands for the keyword "v100", only the line itself can say.
+    rows = rows.filter(rows["holds"] | _where(~rows["holds"], rows["raw"], _outlines().numbered.held))
+    rows = split.with_neighbours(rows)
+    goes_on = _where(rows["fails"], rows["raw"], is_open_ended)
+    parts = {
+        "steady": rows["steady"],
+        "telling": _where(rows["may_tell"], rows["raw"], _telling),
+        "after": _where(goes_on, rows["after"], lambda after: _steady(after) ^ _telling(after).hash()),
+    }
+    return rows.drop(*_OF_AN_OUTLINE).with_columns(form=pl.DataFrame(parts).hash_rows())
+
+
+def form_of(text: str) -> tuple[str, ...]:
+    """The same for one text, though not as a hash."""
+    volatile, telling = _patterns()
+    return volatile.sub("0", text), *(number[0] for number in telling.matches(text))
+
+
+@cache
+def _patterns() -> tuple[Pattern, Pattern]:
+    return Pattern(load("repeats")["volatile"]), Pattern(cues().in_line, ascii_only=True)
+
+
+def _where(wanted: pl.Series, texts: pl.Series, work: Callable[[pl.Series], pl.Series]) -> pl.Series:
+    """Works on the wanted texts alone. The rest give null."""
+    places = wanted.arg_true()
+    done = work(texts.gather(places))
+    return done.clear(len(texts)).scatter(places, done)
+
+
+def _steady(texts: pl.Series) -> pl.Series:
+    return texts.str.replace_all(load("repeats")["volatile"], "0").hash()
+
+
+def _telling(texts: pl.Series) -> pl.Series:
+    return texts.str.extract_all(f"(?-u){cues().in_line}").hash()
