@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 import numpy as np
 from scipy import optimize
-from sklearn.ensemble import GradientBoostingClassifier
+from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 
 from miner.extract.fixes.model import DEPTH, Array, Classifier, sigmoid
@@ -15,23 +15,26 @@ _VARIANCE = 0.01  # of the weights, before any label is seen
 _TREES = 160
 _RATE = 0.055
 _TREE_SHARE = 0.5
+_LEAF_PENALTY = 5.0
 
 
-def fit_classifier(columns: Sequence[str], rows: Array, answers: Array) -> Classifier:
+def fit_classifier(columns: Sequence[str], rows: Array, answers: Array, shares: Array) -> Classifier:
     centre, scale = rows.mean(axis=0), np.maximum(rows.std(axis=0), 0.3)
-    linear = LogisticRegression(C=_VARIANCE, max_iter=500).fit((rows - centre) / scale, answers)
+    linear = LogisticRegression(C=_VARIANCE, max_iter=500).fit((rows - centre) / scale, answers, shares)
     weights = linear.coef_[0] / scale
-    boosted = GradientBoostingClassifier(
-        n_estimators=_TREES,
+    boosted = HistGradientBoostingClassifier(
+        max_iter=_TREES,
         learning_rate=_RATE,
         max_depth=DEPTH,
-        min_samples_leaf=15,
-        max_features=0.1,
-        subsample=0.7,
+        min_samples_leaf=20,
+        l2_regularization=_LEAF_PENALTY,
+        max_features=0.15,
+        max_bins=32,
+        early_stopping=False,
         random_state=0,
-    ).fit(rows, answers)
-    trees = [_full_tree(tree.tree_, _RATE * _TREE_SHARE) for tree in boosted.estimators_[:, 0]]
-    base = np.log(answers.mean() / (1 - answers.mean()))
+    ).fit(rows, answers, shares)
+    trees = [_full_tree(tree.nodes) for [tree] in boosted._predictors]
+    base = boosted._baseline_prediction.item()
     bias = (1 - _TREE_SHARE) * (linear.intercept_[0] - weights @ centre) + _TREE_SHARE * base
     forks, limits, leaves = (list(part) for part in zip(*trees, strict=True))
     return Classifier(
@@ -59,15 +62,14 @@ def adapt_classifier(base: Classifier, rows: Array, answers: Array) -> Classifie
     return msgspec.structs.replace(base, bias=bias, weights=(weights + base.weights).round(4).tolist())
 
 
-def _full_tree(tree: Any, factor: float) -> tuple[list[int], list[float], list[float]]:
+def _full_tree(nodes: Any) -> tuple[list[int], list[float], list[float]]:
     """A branch that ends early is continued with forks whose two sides are the same leaf."""
-    forks, limits, level = [], [], [0]
+    forks, limits, level = [], [], [nodes[0]]
     for _ in range(DEPTH):
         below = []
         for node in level:
-            ends = tree.children_left[node] < 0
-            forks.append(0 if ends else int(tree.feature[node]))
-            limits.append(0.0 if ends else round(float(tree.threshold[node]), 3))
-            below += [node, node] if ends else [tree.children_left[node], tree.children_right[node]]
+            forks.append(0 if node["is_leaf"] else int(node["feature_idx"]))
+            limits.append(0.0 if node["is_leaf"] else round(float(node["num_threshold"]), 3))
+            below += [node, node] if node["is_leaf"] else [nodes[node["left"]], nodes[node["right"]]]
         level = below
-    return forks, limits, [round(float(tree.value[node, 0, 0]) * factor, 4) for node in level]
+    return forks, limits, [round(float(node["value"]) * _TREE_SHARE, 4) for node in level]

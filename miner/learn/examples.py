@@ -1,16 +1,18 @@
 """Labelled conversations, and the rows and answers that they give each classifier."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from miner.errors import InputError
+from miner.extract.findings import Error
 from miner.extract.fixes import features
 from miner.extract.fixes.claims import claim_rows, find_claims
-from miner.extract.fixes.conversation import Conversation, Turn
+from miner.extract.fixes.conversation import Conversation, Turn, conversation_of
 from miner.extract.fixes.cues import KINDS
 from miner.extract.fixes.model import Classifier
 from miner.extract.fixes.remedies import remedies_by_turn
 from miner.learn.labels import FixLabel, Label
+from miner.sources.document import Thread
 
 
 class Remedy(NamedTuple):
@@ -23,21 +25,34 @@ class Remedy(NamedTuple):
 
 
 class Example(NamedTuple):
+    id: str
     project: str
     conversation: Conversation
     remedies: list[Remedy]
+    gpu: bool  # it is about a GPU error
+
+
+class Passage(NamedTuple):
+    """What the text models learn from: a post, or an invented line."""
+
+    project: str
+    thread: str
+    sentences: list[list[str]]  # the terms of each
+    answers: list[bool]  # for each head, whether some sentence says so
 
 
 def project_of(thread_id: str) -> str:
     return thread_id.split("/issues/")[0]
 
 
-def example_of(thread_id: str, conversation: Conversation, label: Label) -> Example:
+def example_of(thread: Thread, errors: Sequence[Error], label: Label) -> Example:
+    conversation = conversation_of(thread, errors)
     last = len(conversation.turns) - 1
     for fix in label.fixes:
         if fix.all_posts[-1] > last:
             raise InputError(f"{label.place}: post {fix.all_posts[-1]} is named, but the thread ends at post {last}")
-    return Example(project_of(thread_id), conversation, [_remedy(conversation.turns, fix) for fix in label.fixes])
+    remedies = [_remedy(conversation.turns, fix) for fix in label.fixes]
+    return Example(thread.id, project_of(thread.id), conversation, remedies, any(e.gpu and e.primary for e in errors))
 
 
 def _remedy(turns: list[Turn], fix: FixLabel) -> Remedy:
@@ -61,8 +76,15 @@ def judged_turns(example: Example) -> list[Turn]:
     return [turn for turn in example.conversation.turns if turn.sentences and not _unlisted(example, turn)]
 
 
-def text_answers(example: Example, turn: Turn) -> list[bool]:
-    """For each head of the text models, whether some sentence of the turn says so."""
+def passages_of(examples: Sequence[Example]) -> list[Passage]:
+    return [
+        Passage(example.project, example.id, [s.terms for s in turn.sentences], _text_answers(example, turn))
+        for example in examples
+        for turn in judged_turns(example)
+    ]
+
+
+def _text_answers(example: Example, turn: Turn) -> list[bool]:
     number, remedies = turn.number, example.remedies
     kinds = {remedy.kind for remedy in remedies if number in remedy.stated}
     return [

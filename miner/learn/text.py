@@ -2,14 +2,16 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import optimize, sparse
+from scipy import sparse
 
 from miner.extract.fixes.cues import KINDS
-from miner.extract.fixes.model import HEADS, Array, Text, sigmoid
-from miner.learn.examples import Example, judged_turns, text_answers
+from miner.extract.fixes.model import HEADS, Array, Text
+from miner.learn.descent import Vector, minimum
+from miner.learn.examples import Passage
 
 # How far a weight is expected to move from its start.
 _WORD_SPREAD = 0.25
@@ -19,15 +21,16 @@ _STEPS = 40
 _LEAST_USES = 3
 
 
-def vocabulary_of(examples: Sequence[Example]) -> list[str]:
-    projects: dict[str, set[str]] = defaultdict(set)
-    threads: Counter[str] = Counter()
-    for example in examples:
-        for term in {term for turn in example.conversation.turns for s in turn.sentences for term in s.terms}:
-            projects[term].add(example.project)
-            threads[term] += 1
-    least = min(_LEAST_USES, len({example.project for example in examples}))
-    return sorted(term for term, found in projects.items() if len(found) >= least and threads[term] >= _LEAST_USES)
+def vocabulary_of(passages: Sequence[Passage]) -> list[str]:
+    by_thread: dict[tuple[str, str], set[str]] = defaultdict(set)
+    for passage in passages:
+        by_thread[passage.project, passage.thread].update(*passage.sentences)
+    by_project: dict[str, set[str]] = defaultdict(set)
+    for (project, _), terms in by_thread.items():
+        by_project[project] |= terms
+    threads, projects = (Counter(chain.from_iterable(groups.values())) for groups in (by_thread, by_project))
+    least = min(_LEAST_USES, len(by_project))
+    return sorted(term for term, found in projects.items() if found >= least and threads[term] >= _LEAST_USES)
 
 
 def lexicon_model() -> Text:
@@ -43,15 +46,14 @@ def lexicon_model() -> Text:
     return Text([-4.0, -4.0, -3.0, *[-6.0] * len(KINDS)], weights)
 
 
-def fit_text(examples: Sequence[Example], start: Text) -> Text:
+def fit_text(passages: Sequence[Passage], start: Text) -> Text:
     """Regularised towards `start`, so that a few labels move it only a little."""
-    terms = sorted({*vocabulary_of(examples), *start.weights})
-    turns = [(example, turn) for example in examples for turn in judged_turns(example)]
-    if not turns:
+    if not passages:
         return start
-    answers = np.array([text_answers(example, turn) for example, turn in turns], dtype=float)
-    sizes = np.array([len(turn.sentences) for _, turn in turns])
-    present = _presence([sentence.terms for _, turn in turns for sentence in turn.sentences], terms)
+    terms = sorted({*vocabulary_of(passages), *start.weights})
+    answers = np.array([passage.answers for passage in passages], dtype=float)
+    sizes = np.array([len(passage.sentences) for passage in passages])
+    present = _presence([sentence for passage in passages for sentence in passage.sentences], terms)
     prior = np.array([start.bias, *(start.weights.get(term, [0.0] * len(HEADS)) for term in terms)])
     spread = np.array([0.5, *(_CUE_SPREAD if term.startswith("[") else _WORD_SPREAD for term in terms)])
     weights = prior + spread[:, None] * _solve(present @ sparse.diags(spread), present @ prior, sizes, answers)
@@ -62,22 +64,22 @@ def fit_text(examples: Sequence[Example], start: Text) -> Text:
 def _presence(sentences: list[list[str]], terms: list[str]) -> sparse.csr_matrix:
     """Column 0 is for the bias."""
     columns = {term: column for column, term in enumerate(terms, 1)}
-    found = [sorted({0, *(columns.get(term, 0) for term in sentence)}) for sentence in sentences]
+    found = [[0, *sorted(filter(None, set(map(columns.get, sentence))))] for sentence in sentences]
     starts = np.cumsum([0, *map(len, found)])
-    return sparse.csr_matrix((np.ones(starts[-1]), np.concatenate(found), starts), (len(found), len(terms) + 1))
+    return sparse.csr_matrix(
+        (np.ones(starts[-1]), np.fromiter(chain(*found), int), starts), (len(found), len(terms) + 1)
+    )
 
 
 def _solve(rows: sparse.csr_matrix, offsets: Array, sizes: NDArray[np.intp], answers: Array) -> Array:
-    starts, owners = np.cumsum(sizes) - sizes, np.repeat(np.arange(len(sizes)), sizes)
-    shape = (rows.shape[1], len(HEADS))
+    starts, shape = np.cumsum(sizes) - sizes, (rows.shape[1], len(HEADS))
+    rows, start, wanted = rows.astype(np.float32), offsets.astype(np.float32), answers.astype(np.float32)
 
-    def loss(flat: Array) -> tuple[float, Array]:
-        odds = np.exp(np.clip(rows @ flat.reshape(shape) + offsets, -30, 30))
+    def loss(flat: Vector) -> tuple[float, Vector]:
+        odds = np.exp(np.clip(rows @ flat.reshape(shape) + start, -30, 30))
         summed = np.add.reduceat(odds, starts)
-        logits = np.log(summed)
-        slopes = ((sigmoid(logits) - answers) / summed)[owners] * odds
-        return float((np.log1p(summed) - answers * logits).sum() + flat @ flat / 2), (rows.T @ slopes).ravel() + flat
+        slopes = np.repeat(1 / (1 + summed) - wanted / summed, sizes, axis=0) * odds
+        misfit = (np.log1p(summed) - wanted * np.log(summed)).sum(dtype=float)
+        return float(misfit + flat @ flat / 2), (rows.T @ slopes).ravel() + flat
 
-    options = {"maxiter": _STEPS, "maxcor": 5}
-    found = optimize.minimize(loss, np.zeros(shape).ravel(), jac=True, method="L-BFGS-B", options=options)
-    return np.asarray(found.x.reshape(shape))
+    return minimum(loss, shape[0] * shape[1], _STEPS).reshape(shape).astype(float)

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from miner.errors import InputError, MinerError
-from miner.extract.fixes.conversation import conversation_of
 from miner.extract.fixes.model import Model, encode
 from miner.extract.thread import extract_threads
 from miner.files import write_atomically
@@ -53,7 +52,7 @@ def _examples(paths: Sequence[Path], label_files: Sequence[Path]) -> list[Exampl
             raise InputError(f"{first}, nor is any other labelled thread")
         log.warning("%s; %d of %d labels are left out for that reason", first, len(missing), len(labels))
     return [
-        example_of(thread.id, conversation_of(thread, findings.errors), labels[thread.id])
+        example_of(thread, findings.errors, labels[thread.id])
         for thread, findings in zip(threads, extract_threads(threads), strict=True)
     ]
 

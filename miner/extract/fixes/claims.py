@@ -14,8 +14,7 @@ from miner.extract.fixes.verdicts import find_confirmations
 
 _NEAR = 8  # posts on each side, so that a very long thread stays cheap
 # A remedy may be so usual for an error that a faint word would seem to confirm it. The word must stand by itself.
-_LEAST_VERDICT = 0.4
-_SECOND_KIND = 1.4  # times the least confidence: the likeliest remedy of a post explains the good news already
+_LEAST_VERDICT = 0.3
 _LONG = 20  # posts. Such threads drift to other problems, which are solved in the same words.
 _IN_LONG_THREADS = 1.8
 _OBVIOUS = 0.5  # the least confidence in a plain answer to a plain remedy
@@ -68,7 +67,7 @@ def upheld(claims: Sequence[Claim], remedies: _Remedies, model: Model) -> dict[i
             # Beside "build for the GPU", "with the right settings" is the means and not a second remedy.
             means = remedy.kind in GENERAL and kept[0][0].kind not in GENERAL
             doubtful = means or plain.is_guess(remedy.turn, remedy.kind)
-            holds = chance >= (_OBVIOUS if doubtful else _SECOND_KIND * least)
+            holds = chance >= (_OBVIOUS if doubtful else least)
         else:
             # One "that worked" is about one post. A remedy from a second must be named again.
             belongs = not kept or remedy.kind in witness.stated

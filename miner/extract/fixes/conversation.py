@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from miner.extract.findings import Error
 from miner.extract.fixes.cues import Marked, mark
@@ -88,10 +89,16 @@ def _add_setting(turn: Turn) -> None:
     """The same words mean one thing in a report and another in a reply, and more for one error than for another."""
     role = "opening" if not turn.number else "reporter" if turn.reporter else "sufferer" if turn.sufferer else "other"
     words = turn.topic.split("-") if _NAMED.fullmatch(turn.topic) else ["unnamed"]
-    setting = [f"[by {role}]", *(f"[error {word}]" for word in words)]
+    setting = [f"[by {role}]", *(f"[error {word}]" for word in words), f"[of {len(turn.sentences).bit_length()}]"]
     for sentence in turn.sentences:
         sentence.terms += setting
         sentence.terms += [f"{role} [{cue}]" for cue in sentence.cues]
+    for earlier, later in pairwise(turn.sentences):
+        earlier.terms += [f"[before {cue}]" for cue in later.cues | later.about | later.does]
+        later.terms += [f"[after {cue}]" for cue in earlier.cues | earlier.about | earlier.does]
+    if turn.sentences:
+        turn.sentences[0].terms.append("[first]")
+        turn.sentences[-1].terms.append("[last]")
 
 
 def _maintains(post: Post) -> bool:

@@ -9,6 +9,7 @@ _EXPLAINS = frozenset(["agrees", "answer", "cause"])
 _CHOSEN = SUCCESS | {"answer", "did", "advises", "tried"}
 _DOUBT = frozenset(["failed", "broken", "retracts", "moves_on", "formerly", "elsewhere", "interim"])
 _ACTED = frozenset(["did", "tried"])
+_LEARNED_CONFIRMATION = -2.5  # a text score; the lexicon cannot list every way to say it
 _BRIEF = 4  # sentences
 
 
@@ -24,7 +25,7 @@ def may_confirm(turn: Turn) -> bool:
             return False  # bad news below the good
         if cues & SUCCESS or (not asking and (cues & RUNS or (turn.sufferer and cues & _EXPLAINS))):
             return True
-    return False
+    return not asking and turn.scores[features.CONFIRMS] > _LEARNED_CONFIRMATION
 
 
 def confirms(turn: Turn) -> bool:
