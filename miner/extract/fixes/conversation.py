@@ -36,6 +36,7 @@ class Turn:
     quoted: set[int] = field(default_factory=set)
     pasted: bool = False  # it shows the primary error
     sufferer: bool = False  # this person has had a problem, here or before
+    adviser: bool = False  # this person has told others what to try, before this turn
     stranger: bool = False  # this person came with an error of their own
     topic: str = ""  # the error that was under discussion when it began
     shown: str = ""  # another error that it brings up, else the topic
@@ -67,7 +68,9 @@ def conversation_of(thread: Thread, errors: Sequence[Error]) -> Conversation:
         reporter = not turns or who == turns[0].who
         turn = Turn(number, post, who, sentences, cues, reporter, _maintains(post), stated, touched)
         if earlier := by_person[who]:
-            turn.previous, turns[earlier[-1]].following = earlier[-1], number
+            last = turns[earlier[-1]]
+            turn.previous, last.following = last.number, number
+            turn.adviser = last.adviser or {"advises", "yours"} <= last.cues
         if number:
             names = [post.reply_to or "", *(at or greeted for at, greeted in _MENTION.findall(text, 0, 5000))]
             named = dict.fromkeys(name.lower() for name in names)

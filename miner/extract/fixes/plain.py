@@ -10,11 +10,14 @@ _CHOSEN = SUCCESS | {"answer", "did", "advises", "tried"}
 _DOUBT = frozenset(["failed", "broken", "retracts", "moves_on", "formerly", "elsewhere", "interim"])
 _ACTED = frozenset(["did", "tried"])
 _LEARNED_CONFIRMATION = -2.5  # a text score; the lexicon cannot list every way to say it
+_FIRST_HAND = frozenset(["mine", "for_me", "agrees"])
 _BRIEF = 4  # sentences
 
 
 def may_confirm(turn: Turn) -> bool:
     """Thanks, closing and plans confirm nothing, whatever their place in the thread suggests."""
+    if _is_bystander(turn):
+        return False
     # Who arrives with the error and asks for help tells what does run only to narrow the fault down.
     asking = turn.number > 0 and turn.previous is None and "asks" in turn.cues
     for sentence in reversed(turn.sentences):
@@ -26,6 +29,13 @@ def may_confirm(turn: Turn) -> bool:
         if cues & SUCCESS or (not asking and (cues & RUNS or (turn.sufferer and cues & _EXPLAINS))):
             return True
     return not asking and turn.scores[features.CONFIRMS] > _LEARNED_CONFIRMATION
+
+
+def _is_bystander(turn: Turn) -> bool:
+    """Who never had the error, and closes the thread or advises in it, only reports what others found."""
+    helps = turn.adviser or "closes" in turn.cues
+    first_hand = any(s.cues & RUNS and s.cues & _FIRST_HAND for s in turn.sentences) or "did" in turn.cues
+    return helps and not (turn.sufferer or first_hand)
 
 
 def confirms(turn: Turn) -> bool:

@@ -30,7 +30,10 @@ _OUTPUT = re.compile(
 _MARKUP = re.compile(r"^(?:[-*•>]+ |#{2,6} |\d{1,2}[.)] )+|\*\*|</?(?:p|b|br|li|ul|code|details|summary) ?/?>")
 _IMAGE = re.compile(r"!\[[^\]]{0,200}\]\([^)]{0,500}\)|<img [^>]{0,600}>")
 # Struck out, or a passage in quotation marks.
-_NOT_OWN = re.compile(r"""~~[^~]{1,1000}~~|(?<![^\s:(])["“](?:[^\s"“”]{1,100} ){8}[^"“”]{1,1000}["”]""")
+_NOT_OWN = re.compile(
+    r"~~[^~]{1,1000}~~|(?<!\S)~[A-Za-z](?:\\~|[^~]){1,1000}+(?<![\s\\])~(?!\S)"
+    r"""|(?<![^\s:(])["“](?:[^\s"“”]{1,100} ){8}[^"“”]{1,1000}["”]"""
+)
 # "But" starts a sentence too: what failed and what worked often stand on its two sides.
 _END = re.compile(
     r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.) +|(?<=[。！？；])|(?<=[a-z]{2}[.!?])(?=[A-Z][a-z]* )"

@@ -260,3 +260,15 @@ def test_empty_posts_and_unknown_authors():
 def test_a_very_long_thread():
     replies = [f"user{number}: Lowering the batch size to {number} fixed it for me." for number in range(300)]
     assert len({outcome.person for fix in fixes(*replies) for outcome in fix.outcomes}) > 250
+
+
+@pytest.mark.parametrize(
+    "last",
+    [
+        "bob: This was reported fixed by a smaller batch.",
+        "cat: Closing, since the issue seems to be fixed with a smaller batch size.",
+        "ann: ~Lowering the batch size solved the problem.~",
+    ],
+)
+def test_a_word_at_second_hand_or_struck_out_confirms_nothing(last):
+    assert worked(BATCH, last) == []
