@@ -1,6 +1,7 @@
 """Times miner beside ripgrep and Drain3, and prints the ratios and the peak memory. See docs/speed.md."""
 
 import argparse
+import compileall
 import gzip
 import json
 import random
@@ -17,6 +18,8 @@ from typing import NamedTuple
 
 import psutil
 from inputs import log_copies, write_logs, write_threads
+
+import miner
 
 ROOT = Path(__file__).resolve().parents[1]
 KEYWORDS = "error|fail|fatal|exception|cuda|nccl|xid|out of memory"
@@ -201,6 +204,7 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=3, help="the quickest of these counts")
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     options = parser.parse_args()
+    compileall.compile_dir(Path(miner.__file__).parent, quiet=2)  # as an install does
     options.work.mkdir(parents=True, exist_ok=True)
     benchmark = Benchmark(options.data.resolve(), options.work.resolve(), options.mb * 10**6, options.repeats)
     for part in options.only:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import polars as pl
 from msgspec.structs import replace
 
+from miner.engine import Pattern
 from miner.extract.findings import Error
 from miner.extract.prose import is_personal, is_sentence
 from miner.extract.scan import Line, text_of
@@ -13,7 +14,6 @@ from miner.extract.signature import signature
 from miner.extract.unwrap import Message, first_message
 from miner.knowledge import catalog, load
 from miner.knowledge.catalog import Level
-from miner.knowledge.engine import Pattern
 from miner.knowledge.patterns import KeywordFinder, compiled, keywords
 
 _LONGEST_TEXT = 600

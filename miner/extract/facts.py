@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
+from miner.engine import Match
 from miner.extract.findings import Fact
 from miner.extract.prose import is_sentence
 from miner.extract.scan import Line, text_of
 from miner.extract.unwrap import Message
 from miner.knowledge import gpus, load
 from miner.knowledge.compatibility import parse_archs
-from miner.knowledge.engine import Match
 from miner.knowledge.patterns import KeywordIndex, compiled
 
 _VERSION = r"\d{1,2}\.\d{1,2}(?:\.\d{1,3})?"
@@ -143,9 +143,10 @@ def _stated(text: str, words: frozenset[str], written: bool, reply: bool) -> lis
 
 def _in_a_path(form: _Form, match: Match) -> bool:
     """A folder or a link may be named after a GPU or a framework that the writer does not use."""
-    token = match.string[max(0, match.start() - 200) : match.start()].rpartition(" ")[2]
-    loose = form.field == "gpu" or (form.where == "prose" and form.field in ("framework", "cuda_toolkit"))
-    return loose and token.count("/") + token.count("\\") > 1
+    if form.field != "gpu" and not (form.where == "prose" and form.field in ("framework", "cuda_toolkit")):
+        return False
+    token = match.string[: match.start()][-200:].rpartition(" ")[2]
+    return token.count("/") + token.count("\\") > 1
 
 
 def _wanted(match: Match) -> bool:

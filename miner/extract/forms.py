@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import polars as pl
 
+from miner.engine import Pattern
 from miner.extract.errors import failure_words, is_open_ended
 from miner.extract.log import log_prefilter
 from miner.extract.scan import Prefilter, Split, messages_in
 from miner.knowledge import load
-from miner.knowledge.engine import Pattern
 
 _MOST_REMEMBERED = 50_000
 _DIGITS = re.compile("[0-9]+")

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Iterable
 from functools import cache
 
+from miner.engine import Match, Pattern
 from miner.extract import roles
 from miner.extract.errors import error_keywords, last_word
 from miner.extract.facts import fact_keywords
@@ -11,7 +12,6 @@ from miner.extract.findings import Error, Fact, Findings
 from miner.extract.scan import Line, Prefilter, text_of
 from miner.extract.survival import Course
 from miner.knowledge import load
-from miner.knowledge.engine import Match, Pattern
 from miner.knowledge.patterns import KeywordIndex, compiled
 
 MOST_ERRORS = 5000  # distinct ones, of the GPU and of the host each

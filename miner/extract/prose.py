@@ -4,9 +4,9 @@ from functools import cache
 
 import regex
 
+from miner.engine import Pattern
 from miner.extract.unwrap import Message
 from miner.knowledge import load
-from miner.knowledge.engine import Pattern
 
 _CHINESE = regex.compile(r"\p{Han}")
 _PERSONAL = frozenset(["i", "i'm", "im", "i've", "my", "me", "we", "our", "thanks", "thank", "hi"])

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from miner.engine import Pattern
 from miner.extract.prose import is_personal
-from miner.knowledge.engine import Pattern
 from miner.sources.document import Post
 
 _EMAIL_TAIL = Pattern(

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import regex
 
-from miner.knowledge.engine import Pattern
+from miner.engine import Pattern
 
 LONGEST = 200
 _LONGEST_SOURCE = 800  # masks shorten a text, but seldom to a quarter

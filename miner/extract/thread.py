@@ -4,8 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 
-import regex
-
+from miner.engine import Pattern
 from miner.extract import roles
 from miner.extract.errors import error_in, error_keywords
 from miner.extract.facts import answered, fact_keywords, facts_in
@@ -17,13 +16,13 @@ from miner.extract.unwrap import first_message
 from miner.knowledge.catalog import is_bare_number, is_from_kernel
 from miner.sources.document import Thread
 
-_GPU_COMPLAINT = regex.compile(
+_GPU_COMPLAINT = Pattern(
     r"(?i)(?:not|n't|no|never|unable|fail\w*|without)\b[^.\n]{0,40}\b(?:gpus?|cuda|graphics? card)\b"
     r"|\b(?:gpus?|cuda|[gr]tx)\b[^.\n]{0,30}(?:\bnot\b|n't|\bidle|\berror|\bissue|\bproblem)"
     r"|(?:on|uses?|using) (?:the |my |only )?cpu|dll|libcu"
 )
-_MEMORY_COMPLAINT = regex.compile(r"(?i)memory|\boom\b|vram|显存")
-_CRASH_COMPLAINT = regex.compile(r"(?i)error|crash|stop|fail|freez|stuck|hang|can.?t|cannot|not work|won.?t|doesn.?t")
+_MEMORY_COMPLAINT = Pattern(r"(?i)memory|\boom\b|vram|显存")
+_CRASH_COMPLAINT = Pattern(r"(?i)error|crash|stop|fail|freez|stuck|hang|can.?t|cannot|not work|won.?t|doesn.?t")
 _ANSWER_WITHIN_LINES = 3
 
 
@@ -55,7 +54,8 @@ def _findings(thread: Thread, texts: list[str], lines: dict[int, list[Line]]) ->
         following = _following(texts[number] if place >= 0 else "")
         for line in found:
             stating = answered(line, following(line.number)) or line
-            line = line._replace(number=thread.title_line if place < 0 else line.number + post.first_line - 1)
+            if place < 0 or post.first_line != 1:
+                line = line._replace(number=thread.title_line if place < 0 else line.number + post.first_line - 1)
             if error := error_in(line, number):
                 error.person = post.author
                 roles.fold(folded, error)

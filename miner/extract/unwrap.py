@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from miner.engine import Pattern
 from miner.knowledge import load
-from miner.knowledge.engine import Pattern
 
 # Patterns only ever see this much at once, which bounds their cost on any input.
 WINDOW = 2000

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Literal, NamedTuple
 
+from miner.engine import Match
 from miner.knowledge import DATA, load
-from miner.knowledge.engine import Match
 from miner.knowledge.patterns import KeywordIndex, compiled, literal, portable
 from miner.knowledge.statuses import name_of_symbol, names_of_number, prefixes, statuses
 from miner.knowledge.xids import xids

@@ -10,7 +10,7 @@ from typing import Any, Generic, TypeVar
 
 from ahocorasick_rs import AhoCorasick
 
-from miner.knowledge.engine import Pattern
+from miner.engine import Pattern
 
 T = TypeVar("T")
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 # The usual names, best first, in lower case and with nothing but letters.
 _NAMES = {
@@ -30,6 +31,7 @@ _NUMBERED = re.compile(r"(?<=[a-z])\d+$")
 Columns = dict[str, list[int]]
 
 
+@lru_cache(maxsize=5000)
 def _plain(name: str) -> str:
     return _NOT_A_LETTER.sub("", name.casefold()) or name.strip()
 

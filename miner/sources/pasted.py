@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from datetime import datetime
 from typing import NamedTuple
 
+from miner.engine import Pattern
 from miner.sources.dates import parse_date
 from miner.sources.document import Post, Thread
 from miner.sources.reading import label, person
@@ -24,7 +25,7 @@ _FURNITURE = re.compile(
 )
 _BADGES = frozenset(["Owner", "Member", "Collaborator", "Contributor"])
 _BESIDE_HEADER = _BADGES | {"", "Author", "Copy link", "edited", "Loading"}
-_ASKING = re.compile(
+_ASKING = Pattern(
     r"(?i)\b(?:i am|i['’]m|i['’]ve|i (?:have|get|got|tried|ran|see)|my|thanks|anyone|someone|help me)\b(?![-_./]\w)"
 )
 _LOGGED = re.compile(r"\d\d:\d\d:\d\d|^[\[{$+#=-]|^(?:DEBUG|INFO|WARNING|ERROR)\b")
@@ -128,7 +129,7 @@ def _layout(text: str) -> _Layout | None:
 
 def _is_talk(text: str) -> bool:
     """Whether a person speaks, in a sentence of their own and not in a line of a log."""
-    lines = (line for line in text.split("\n") if _ASKING.search(line))
+    lines = filter(_ASKING.search, text.split("\n")) if _ASKING.search(text) else ()
     return any(len(line.split(maxsplit=4)) > 4 and not _LOGGED.search(line) for line in lines)
 
 

@@ -4,10 +4,10 @@ import polars as pl
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from miner.engine import Pattern
 from miner.extract import outlines
 from miner.extract.forms import cues
 from miner.extract.scan import Split
-from miner.knowledge.engine import Pattern
 
 TEXTS = st.lists(st.text("0179 /:a\n\r显", max_size=30), min_size=1, max_size=4)
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
+from miner.engine import Pattern
 from miner.extract.findings import Error
 from miner.extract.fixes.cues import Marked, mark
 from miner.extract.fixes.sentences import sentences_of
@@ -13,7 +14,7 @@ from miner.extract.quotes import line_key, own_texts
 from miner.sources.document import Post, Thread
 
 _MAINTAINERS = frozenset(["OWNER", "MEMBER", "COLLABORATOR"])
-_MENTION = re.compile(r"(?<![\w.])@([\w-]{1,40})|\b(?i:hi|hello|dear|thanks|thank you),? ([\w-]{3,40})")
+_MENTION = Pattern(r"(?<![\w.])@([\w-]{1,40})|\b(?i:hi|hello|dear|thanks|thank you),? ([\w-]{3,40})")
 _NAMED = re.compile(r"[a-z0-9-]+")
 _MOST_MENTIONS = 5
 _SHORTEST_QUOTE = 15
@@ -72,7 +73,7 @@ def conversation_of(thread: Thread, errors: Sequence[Error]) -> Conversation:
             turn.previous, last.following = last.number, number
             turn.adviser = last.adviser or {"advises", "yours"} <= last.cues
         if number:
-            names = [post.reply_to or "", *(at or greeted for at, greeted in _MENTION.findall(text, 0, 5000))]
+            names = [post.reply_to or "", *(found[1] or found[2] for found in _MENTION.matches(text[:5000]))]
             named = dict.fromkeys(name.lower() for name in names)
             turn.addressed = [name for name in named if name != who and name in by_person][:_MOST_MENTIONS]
         earlier.append(number)

@@ -3,13 +3,15 @@
 import re
 from functools import lru_cache
 
+from miner.engine import Pattern
+
 # A word may hold dots and dashes, as in `tf-nightly` and `train.py`. Chinese is cut up later, by the lexicon.
 _WORD = re.compile(
     r"https?://[^\s)>\]]{1,300}|[@#][\w-]{1,40}|\.?-{0,2}[a-z0-9_](?:[a-z0-9_+']|[.-](?=[a-z0-9_])){0,60}(?:\(|=(?!=))?"
     r"|[\u4e00-\u9fff]{1,200}|[?:,]",
     re.A | re.I,
 )
-_GLUED = re.compile(r"\b(cuda|cudnn|rocm|pytorch|torch|tensorflow|tf|python|ubuntu|nccl)[-_v]?(?=\d)", re.I)
+_GLUED = Pattern(r"(?i)\b(cuda|cudnn|rocm|pytorch|torch|tensorflow|tf|python|ubuntu|nccl)[-_v]?(?=\d)")
 _DIGIT = re.compile(r"\d")
 _TYPES = re.compile(
     r"(?P<pull>https?://.*/(?:pull|commit|merge_requests)/.*)"
@@ -35,7 +37,7 @@ _NOT_A_VARIABLE = re.compile(r"VISIBLE_DEV|PATH|HOME|GROWTH|ALLOC|ARCH|TARGETS|B
 
 
 def split(text: str) -> list[str]:
-    return _WORD.findall(_GLUED.sub(r"\1 ", text) if _DIGIT.search(text) else text)
+    return _WORD.findall(_GLUED.sub("$1 ", text) if _DIGIT.search(text) else text)
 
 
 @lru_cache(maxsize=100_000)

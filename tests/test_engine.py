@@ -3,8 +3,8 @@ import re
 import pcre2
 import pytest
 
+from miner.engine import Pattern
 from miner.knowledge.catalog import spellings
-from miner.knowledge.engine import Pattern
 from miner.knowledge.patterns import compiled
 from tests.samples import ROOT
 

@@ -56,7 +56,8 @@ class Pattern:
 
     def matches(self, text: str) -> Sequence[Match]:
         try:
-            return list(self._fast.finditer(text))
+            # Mostly there is none, and a search says so at half the cost.
+            return list(self._fast.finditer(text)) if self._fast.search(text) else ()
         except pcre2.LibraryError:
             return list(self._slow.finditer(text))
 
