@@ -97,7 +97,7 @@ def _learn(firsts: pl.DataFrame) -> pl.DataFrame:
     if len(_meanings) > _MOST_REMEMBERED:
         _meanings.clear()
     found = {form: _meanings.get(form) for form in firsts["form"]}
-    new = firsts.filter(pl.Series([meaning is None for meaning in found.values()]))
+    new = firsts.filter(pl.Series([meaning is None for meaning in found.values()], dtype=pl.Boolean))
     for form, lines in groupby((line for _, line in log_prefilter().lines(new)), key=lambda line: line.form):
         found[form] = _meaning(list(lines))
     known = {form: meaning or _Meaning() for form, meaning in found.items()}

@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 
 from miner.extract import repeats
+from miner.extract.findings import Findings
 from miner.extract.logs import extract_log, extract_logs
 from miner.extract.scan import Split
 from tests.samples import OOM, ROOT
@@ -64,3 +65,21 @@ def test_a_repeated_error_is_read_twice_and_counted():
     assert len(repeats.needed(Split(pl.Series([text])))) == 2
     [error] = extract_log([text, "step 1\n", text]).errors
     assert (error.line, error.last_line, error.count) == (1, 6001, 6000)
+
+
+@pytest.mark.parametrize("line", ["", "step 7", "v200 0x1f", '{"cuda": 1}'])
+def test_a_long_log_with_nothing_to_read(line):
+    assert extract_log([f"{line}\n" * 3000]) == Findings()
+
+
+def test_what_is_found_does_not_depend_on_the_logs_before(monkeypatch):
+    def log(*numbers):
+        return "step\n" * 3000 + "".join(f"RuntimeError: shard_{number}_a is not a valid file\n" for number in numbers)
+
+    found = []
+    for earlier in (1, 2):
+        monkeypatch.setattr(repeats, "_meanings", {})
+        extract_log([log(earlier)])
+        found.append(extract_log([log(1, 2)]))
+    assert found[0] == found[1]
+    assert len(found[0].errors) == 2
