@@ -18,7 +18,7 @@ _FOLDS = 5
 _GPU_SHARE = 3.0  # a thread about a GPU error counts as this many others
 _LEAST_PROJECTS = 4
 _LEAST_ANSWERS = 5  # of each sort, for each classifier
-_LEAST_CONFIDENCE = 0.24
+_LEAST_CONFIDENCE = 0.22
 _LAST = "worked"
 
 _Table = tuple[Array, Array, Array]  # rows, answers, and how much each counts

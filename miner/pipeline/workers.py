@@ -1,8 +1,10 @@
 """Runs tasks in this process, on all cores, or on a Dask cluster."""
 
 import os
+import pickle
 import threading
 import time
+import traceback
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError, as_completed
 from contextlib import ExitStack
@@ -44,7 +46,7 @@ class Workers(ExitStack):
             return
         executor = self._cluster if self._scheduler else self._pool
         try:
-            futures = {executor.submit(work, task): index for index, task in tasks.items()}
+            futures = {executor.submit(_guarded, work, task): index for index, task in tasks.items()}
             yield from ((futures[future], future.result()) for future in as_completed(futures))
         except BrokenExecutor:
             raise MinerError("a worker process died, perhaps for lack of memory; try fewer --jobs") from None
@@ -75,6 +77,18 @@ class Workers(ExitStack):
             return self.enter_context(Client(self._scheduler, set_as_default=False)).get_executor(pure=False)
         except (OSError, ValueError) as error:
             raise MinerError(f"{self._scheduler}: no Dask scheduler answers: {error}") from None
+
+
+def _guarded(work: Callable[[Task], Result], task: Task) -> Result:
+    """An exception that cannot be rebuilt from its pickle would leave Dask's client waiting for ever."""
+    try:
+        return work(task)
+    except Exception as error:
+        try:
+            pickle.loads(pickle.dumps(error))
+        except Exception:
+            raise RuntimeError("".join(traceback.format_exception(error))) from None
+        raise
 
 
 def _start_worker(parent: int) -> None:

@@ -9,6 +9,7 @@ import sys
 import pytest
 
 from miner import api
+from miner.pipeline.workers import Workers
 from tests.samples import CORPUS, pack_bytes, write
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -63,6 +64,18 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_pack(expected, cluster):
     write(".miner/texts", "in the way")
     with pytest.raises(api.MinerError, match="texts"):
         api.ingest(write("more.log", "step 1\n"), scheduler=address)
+
+
+def test_an_exception_that_cannot_travel_still_ends_the_run(cluster):
+    def fail(_):
+        class Odd(Exception):
+            def __init__(self, code, place):
+                super().__init__(f"synthetic fault {code} at {place}")
+
+        raise Odd(1, 2)
+
+    with Workers(None, cluster[0]) as workers, pytest.raises(RuntimeError, match="synthetic fault 1 at 2"):
+        list(workers.run("failing", fail, [0], [1]))
 
 
 def test_input_from_s3_gives_the_same_pack(expected, monkeypatch):

@@ -14,7 +14,7 @@ from miner.extract.fixes.verdicts import find_confirmations
 
 _NEAR = 8  # posts on each side, so that a very long thread stays cheap
 # A remedy may be so usual for an error that a faint word would seem to confirm it. The word must stand by itself.
-_LEAST_VERDICT = 0.3
+_LEAST_VERDICT = 0.5
 _LONG = 20  # posts. Such threads drift to other problems, which are solved in the same words.
 _IN_LONG_THREADS = 1.8
 _OBVIOUS = 0.5  # the least confidence in a plain answer to a plain remedy
@@ -65,7 +65,8 @@ def upheld(claims: Sequence[Claim], remedies: _Remedies, model: Model) -> dict[i
         kept = found[witness.number]
         if any(remedy.turn is other.turn for other, _ in kept):
             # Beside "build for the GPU", "with the right settings" is the means and not a second remedy.
-            means = remedy.kind in GENERAL and kept[0][0].kind not in GENERAL
+            # So is the reboot after a change.
+            means = remedy.kind == "restart" or (remedy.kind in GENERAL and kept[0][0].kind not in GENERAL)
             doubtful = means or plain.is_guess(remedy.turn, remedy.kind)
             holds = chance >= (_OBVIOUS if doubtful else least)
         else:

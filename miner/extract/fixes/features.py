@@ -29,6 +29,9 @@ _OWN = (
     "code",
     "formerly",
     "elsewhere",
+    "setup",
+    "changed",
+    "me_too",
 )
 _OF_BEST = ("worked", "gone", "works", "formerly", "elsewhere", "interim", "unreal", "mine", "yours", "negation", "did")
 _OF_TARGET = ("advises", "answer", "question", "code", "pointer", "worked", "failed", "asks", "did", "me_too", "hoped")
