@@ -1,4 +1,4 @@
-"""Gives each line the hash of its outline: the line with a 0 for every run of digits.
+"""Gives each line its outline: the line with a 0 for every run of digits.
 
 A log has few outlines, so whatever does not depend on the digits is worked out once for each. This is plain
 arithmetic on bytes, and several times as fast as any pattern.
