@@ -64,18 +64,24 @@ def upheld(claims: Sequence[Claim], remedies: _Remedies, model: Model) -> dict[i
         (witness, remedy, said, meant), chance = claims[place], chances[place]
         kept = found[witness.number]
         if any(remedy.turn is other.turn for other, _ in kept):
-            # Beside "build for the GPU", "with the right settings" is the means and not a second remedy.
-            # So is the reboot after a change.
-            means = remedy.kind == "restart" or (remedy.kind in GENERAL and kept[0][0].kind not in GENERAL)
-            doubtful = means or plain.is_guess(remedy.turn, remedy.kind)
-            holds = chance >= (_OBVIOUS if doubtful else least)
+            holds = chance >= (_OBVIOUS if plain.is_guess(remedy.turn, remedy.kind) else least)
         else:
             # One "that worked" is about one post. A remedy from a second must be named again.
             belongs = not kept or remedy.kind in witness.stated
             holds = belongs and chance >= least and (obvious[place] or said * meant >= _LEAST_VERDICT)
         if holds and all(remedy.kind != other.kind for other, _ in kept):
             kept.append((remedy, chance))
-    return {number: kept for number, kept in found.items() if kept}
+    return {number: _without_means(kept) for number, kept in found.items() if kept}
+
+
+def _without_means(kept: list[tuple[Remedy, float]]) -> list[tuple[Remedy, float]]:
+    """Beside "build for the GPU", "with the right settings" is no second remedy. Nor is the reboot after a change."""
+
+    def is_means(remedy: Remedy) -> bool:
+        others = {other.kind for other, _ in kept if other.turn is remedy.turn} - {"restart"}
+        return bool(others) if remedy.kind == "restart" else remedy.kind in GENERAL and not others <= GENERAL
+
+    return [(remedy, chance) for remedy, chance in kept if chance >= _OBVIOUS or not is_means(remedy)]
 
 
 def _is_obvious(claim: Claim) -> bool:

@@ -65,8 +65,8 @@ def has_tried(witness: Turn, target: Turn) -> bool:
 
 
 def is_aside(turn: Turn, kind: str) -> bool:
-    """A subject that merely comes up beside an unmistakable remedy."""
-    return kind not in turn.stated and any(sentence.sure for sentence in turn.sentences)
+    """A subject that merely comes up beside an unmistakable remedy, or the restart that goes with one."""
+    return (kind not in turn.stated or kind == "restart") and any(sentence.sure for sentence in turn.sentences)
 
 
 def is_guess(turn: Turn, kind: str) -> bool:

@@ -272,3 +272,19 @@ def test_a_very_long_thread():
 )
 def test_a_word_at_second_hand_or_struck_out_confirms_nothing(last):
     assert worked(BATCH, last) == []
+
+
+@pytest.mark.parametrize(
+    ("advice", "kind"),
+    [
+        ("Upgrade the NVIDIA driver to 550, then reboot.", "change-driver"),
+        ("Install nvidia-container-toolkit, then restart Docker.", "container"),
+    ],
+)
+def test_the_restart_after_a_change_is_no_second_fix(advice, kind):
+    assert worked(f"bob: {advice}", "ann: That fixed it, thanks!", error=DRIVER) == [(kind, 1)]
+
+
+def test_a_restart_gets_no_credit_for_the_change_before_it():
+    advice = "bob: Install nvidia-container-toolkit and restart the daemon."
+    assert ("restart", 1) not in worked(advice, "ann: That fixed it, thanks!", error=DRIVER)
