@@ -85,15 +85,10 @@ class Consumer:
             pl.LazyFrame({"line": lines}, schema={"line": pl.String})
             .filter(line.str.contains_any(words, ascii_case_insensitive=True) if words else pl.lit(False))
             .unique(maintain_order=True)
-            .with_columns(
-                words=line.str.to_lowercase()
-                .str.extract_many(pl.lit(sorted(self._patterns.keywords)), overlapping=True)
-                .list.unique()
-            )
             .collect(engine="in-memory")
         )
-        for text, held in found.iter_rows():
-            labels = self._patterns.labels(text[:_LONGEST_LINE], frozenset(held))
+        for text in found["line"]:
+            labels = self._patterns.labels(text[:_LONGEST_LINE])
             if labels and "" not in labels:
                 yield text, labels
 
