@@ -1,10 +1,10 @@
 """Finds the error in a line: a known one by the tables, any other by its shape."""
 
 from functools import cache, lru_cache
-from typing import NamedTuple
 
+import msgspec
 import polars as pl
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from miner.engine import Pattern
 from miner.extract.findings import Error
@@ -13,7 +13,7 @@ from miner.extract.scan import Line, text_of
 from miner.extract.signature import signature
 from miner.extract.unwrap import Message, first_message
 from miner.knowledge import catalog, load
-from miner.knowledge.catalog import Level
+from miner.knowledge.catalog import Level, Spelling
 from miner.knowledge.patterns import KeywordFinder, compiled, keywords
 
 _LONGEST_TEXT = 600
@@ -31,7 +31,7 @@ _CONTINUED = Pattern(r"(?i)(?:error|failed|failure|exception|status)\W{0,3}:$| =
 _TERMINAL_WIDTHS = (79, 80, 119, 120)
 
 
-class _Reading(NamedTuple):
+class _Reading(msgspec.Struct, frozen=True, gc=False):
     name: str | None
     signature: str
     pattern: str | None
@@ -83,22 +83,33 @@ def error_in(line: Line, post: int) -> Error | None:
         # The next line is read in its own turn, so it only counts here if it needs this one.
         if whole and (reading or whole.gpu) and not _names_itself(line.after, words):
             if len(message.text) <= _BARE_HEADING:
-                line = line._replace(number=line.number + 1)
+                line = replace(line, number=line.number + 1)
             message, reading = joined, whole
     return _error(reading, message, line, post) if reading else None
 
 
-def error_at(error: Error, line: Line) -> Error:
-    """The same error in another line."""
-    text, number = line.message.text[:_LONGEST_TEXT], line.number
+def spelling_in(line: Line) -> Spelling | None:
+    known = catalog.identify(line.message.text, line.keywords)
+    return known.spelling if known else None
+
+
+def error_again(error: Error, spelling: Spelling | None, line: Line) -> Error | None:
+    """The same error in a line that differs only in numbers which name nothing. The signature is the line's own."""
+    message, span = line.message, (0, 0)
+    if spelling:
+        known = catalog.identify_as(spelling, message.text)
+        if not known or known.pattern != error.pattern:
+            return None
+        span = known.start, known.end
     return replace(
         error,
-        line=number,
-        last_line=number,
+        line=line.number,
+        last_line=line.number,
         count=line.times,
-        text=text,
-        rank=line.message.rank,
-        host=line.message.host,
+        signature=signature(message.text, *span, prose=error.prose),
+        text=message.text[:_LONGEST_TEXT],
+        rank=message.rank,
+        host=message.host,
     )
 
 
@@ -124,7 +135,7 @@ def _error(reading: _Reading, message: Message, line: Line, post: int) -> Error:
         text=message.text[:_LONGEST_TEXT],
         rank=message.rank,
         host=message.host,
-        **reading._asdict(),
+        **asdict(reading),
     )
 
 
@@ -143,9 +154,9 @@ def _joined(line: Line) -> Message | None:
     text = line.message.text
     if line.after and not line.keywords.isdisjoint(failure_words()):
         if _CONTINUED.search(text[-20:]) and not is_personal(text):
-            return line.message._replace(text=f"{text} {text_of(line.after)}")
+            return replace(line.message, text=f"{text} {text_of(line.after)}")
         if line.width in _TERMINAL_WIDTHS and line.output and not first_message(line.after).logged:
-            return line.message._replace(text=text + text_of(line.after))
+            return replace(line.message, text=text + text_of(line.after))
     return None
 
 
@@ -174,11 +185,11 @@ def _read(message: Message, output: bool, words: frozenset[str]) -> _Reading | N
         return None
     # An exception may carry advice in the same line, and is still an exception.
     if (noise := catalog.noise_in(text)) and not (raised and noise == "stock-advice"):
-        return reading._replace(level="noise", why=noise.replace("-", " "))
+        return replace(reading, level="noise", why=noise.replace("-", " "))
     mild = message.level in ("W", "I", "D") or _WARNING.match(text)
     goes_on = (not raised or text.startswith("Error:")) and shape("way_round").search(text)
     if ((mild and not raised) or goes_on) and _may_be_a_warning(reading, text):
-        return reading._replace(level="warning")
+        return replace(reading, level="warning")
     return reading
 
 

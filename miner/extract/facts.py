@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
+from msgspec.structs import replace
+
 from miner.engine import Match
 from miner.extract.findings import Fact
 from miner.extract.prose import is_sentence
@@ -121,7 +123,7 @@ def answered(line: Line, following: Iterable[str]) -> Line | None:
     if not answer:
         return None
     joined = f"{text.removeprefix('Name: ').rstrip(':*? ')}: {answer[1]}"
-    return line._replace(message=line.message._replace(text=joined), keywords=_index(True).held_by(joined))
+    return replace(line, message=replace(line.message, text=joined), keywords=_index(True).held_by(joined))
 
 
 @lru_cache(maxsize=20_000)
@@ -135,7 +137,7 @@ def _stated(text: str, words: frozenset[str], written: bool, reply: bool) -> lis
                 continue
             if form.field in ("gpu", "driver") and _wanted(match):
                 continue
-            raw = form.value.format(match[0], *match.groups(default=""))
+            raw = form.value.format(match[0], *match.groups())
             if value := _READERS[form.read](" ".join(raw.split())):
                 found.append((form, value))
     return found

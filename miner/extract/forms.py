@@ -10,7 +10,8 @@ import polars as pl
 from miner.engine import Pattern
 from miner.extract.errors import failure_words, is_open_ended
 from miner.extract.log import log_prefilter
-from miner.extract.scan import Prefilter, Split, messages_in
+from miner.extract.outlines import Outlined
+from miner.extract.scan import Prefilter, messages_in
 from miner.knowledge import load
 
 _MOST_REMEMBERED = 50_000
@@ -49,12 +50,10 @@ class _Outlines:
         self._may_tell = Pattern(cues().in_outline, ascii_only=True)
         self._known = pl.DataFrame(schema=_OF_AN_OUTLINE)
 
-    def of(self, texts: pl.Series) -> pl.DataFrame:
+    def of(self, lines: pl.Series) -> pl.DataFrame:
         """A row for each line that may hold a keyword, with its `place`."""
-        from miner.extract.outlines import outlines  # it imports numpy, which a short log can do without
-
         known = self._known if len(self._known) < _MOST_REMEMBERED else self._known.clear()
-        lines, seen = outlines(texts), known["key"].implode()
+        seen = known["key"].implode()
         keys = lines.hash().alias("key")
         # An id gives each line an outline of its own. It takes a pattern to find one, so only these pay for that.
         places = (~keys.is_in(seen)).arg_true()
@@ -76,43 +75,40 @@ class _Outlines:
 
     def _is_mute(self, outline: str) -> bool:
         """A JSON record whose keywords all stand in fields that are no message, as in a dump of settings."""
-        return outline.startswith('{"') and not any(self._prefilter.may_say(text) for text, _ in messages_in(outline))
+        return outline.startswith('{"') and not any(map(self._prefilter.may_say, messages_in(outline)))
 
 
 _outlines = cache(_Outlines)
 
 
-def formed_survivors(split: Split) -> pl.DataFrame:
-    found = _outlines().of(split.texts)
-    rows = split.rows(found["place"]).hstack(found.drop("place"))
+def formed_survivors(split: Outlined) -> pl.DataFrame:
+    """A line's `wording` leaves all its numbers out. Its `form` keeps those that name something."""
+
+    def where(wanted: pl.Series, places: pl.Series, work: Callable[[pl.Series], pl.Series]) -> pl.Series:
+        """Works on the wanted lines alone. The rest give null."""
+        rows = wanted.arg_true()
+        done = work(split.at(places.gather(rows)))
+        return done.clear(len(places)).scatter(rows, done)
+
+    found = _outlines().of(split.outlines)
     # Whether "v0" stands for the keyword "v100", only the line itself can say.
-    rows = rows.filter(rows["holds"] | _where(~rows["holds"], rows["raw"], _outlines().numbered.held))
-    rows = split.with_neighbours(rows)
-    goes_on = _where(rows["fails"], rows["raw"], is_open_ended)
-    parts = {
-        "steady": rows["steady"],
-        "telling": _where(rows["may_tell"], rows["raw"], _telling),
-        "after": _where(goes_on, rows["after"], lambda after: _steady(after) ^ _telling(after).hash()),
-    }
-    return rows.drop(*_OF_AN_OUTLINE).with_columns(form=pl.DataFrame(parts).hash_rows())
+    found = found.filter(found["holds"] | where(~found["holds"], found["place"], _outlines().numbered.held))
+    rows, places = split.rows(found["place"]), found["place"]
+    goes_on = where(found["fails"], places, is_open_ended) & (rows["number"] < split.sizes.gather(rows["index"]))
+    after = where(goes_on, places + 1, lambda after: _steady(after) ^ _telling(after).hash())
+    wording = pl.DataFrame({"steady": found["steady"], "after": after}).hash_rows()
+    form = pl.DataFrame({"wording": wording, "telling": where(found["may_tell"], places, _telling)}).hash_rows()
+    return rows.with_columns(wording=wording, form=form)
 
 
-def form_of(text: str) -> tuple[str, ...]:
-    """The same for one text, though not as a hash."""
-    volatile, telling = _patterns()
-    return volatile.sub("0", text), *(number[0] for number in telling.matches(text))
+def telling_numbers(text: str) -> list[str]:
+    """Each with its cue."""
+    return [number[0] for number in _telling_pattern().matches(text)]
 
 
 @cache
-def _patterns() -> tuple[Pattern, Pattern]:
-    return Pattern(load("repeats")["volatile"]), Pattern(cues().in_line, ascii_only=True)
-
-
-def _where(wanted: pl.Series, texts: pl.Series, work: Callable[[pl.Series], pl.Series]) -> pl.Series:
-    """Works on the wanted texts alone. The rest give null."""
-    places = wanted.arg_true()
-    done = work(texts.gather(places))
-    return done.clear(len(texts)).scatter(places, done)
+def _telling_pattern() -> Pattern:
+    return Pattern(cues().in_line, ascii_only=True)
 
 
 def _steady(texts: pl.Series) -> pl.Series:

@@ -1,19 +1,23 @@
 """Settles one log's lines into findings, in memory that does not grow with its length."""
 
+import re
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import cache
+
+import msgspec
 
 from miner.engine import Match, Pattern
 from miner.extract import roles
-from miner.extract.errors import error_keywords, last_word
-from miner.extract.facts import fact_keywords
+from miner.extract.errors import error_in, error_keywords, last_word
+from miner.extract.facts import fact_keywords, facts_in
 from miner.extract.findings import Error, Fact, Findings
-from miner.extract.scan import Line, Prefilter, text_of
+from miner.extract.scan import Line, Prefilter, Row, text_of
 from miner.extract.survival import Course
 from miner.knowledge import load
 from miner.knowledge.patterns import KeywordIndex, compiled
 
+NUMBER = re.compile(r"[0-9]+(?:\.[0-9]+)*")
 MOST_ERRORS = 5000  # distinct ones, of the GPU and of the host each
 LAST_LINES = 12  # a log's last words may be its failure
 _LAST_WORD_LINES = 2
@@ -41,31 +45,56 @@ def log_prefilter() -> Prefilter:
     return Prefilter(error_keywords() | fact_keywords(prose=False) | _markers().keywords | complaints)
 
 
-def markers_in(line: Line) -> list[tuple[str, Match]]:
+def _markers_in(line: Line) -> list[tuple[str, Match]]:
     candidates = _markers().candidates(line.keywords)
     return [(kind, match) for kind, pattern in candidates if (match := compiled(pattern).search(line.message.text))]
+
+
+class Said(msgspec.Struct, gc=False):
+    """What one message says."""
+
+    facts: Sequence[Fact]
+    line: Line | None = None  # not needed for facts alone
+    error: Error | None = None
+    markers: Sequence[tuple[str, Match]] = ()
+
+
+def said_in(row: Row) -> list[Said]:
+    return [
+        Said(list(facts_in(line, 0, prose=False)), line, error_in(line, 0), _markers_in(line))
+        for line in log_prefilter().lines_in(row)
+    ]
 
 
 class LogReader:
     def __init__(self) -> None:
         self.errors: dict[bool, dict[tuple[str, ...], Error]] = {True: {}, False: {}}
         self.facts: dict[tuple[str, str], Fact] = {}
-        self.earlier: dict[int, Error | None] = {}  # for repeats.said_in
         self.hosts: dict[int, str] = {}
-        self.last_line = 0
+        self.line_breaks = 0  # so far
+        self.last_line = 0  # that is not blank
         self._course = Course()
+        self._signatures: dict[int, str] = {}
         self._last_lines: deque[Line | None] = deque(maxlen=LAST_LINES)  # None for one that holds an error
         self._first_failed_line: int | None = None  # where torchrun's table starts on the rank that failed first
         self._first_failed_rank: int | None = None
 
-    def read(self, line: Line, error: Error | None, facts: Iterable[Fact]) -> None:
-        if error:
-            self._add(error, line)
-        self._last_lines.append(None if error else line)
-        for fact in facts:
-            self.facts.setdefault((fact.field, fact.value), fact)
-        for kind, match in markers_in(line):
-            self._note(kind, match, line)
+    def read(self, messages: list[Said], run: int) -> None:
+        """Those of one line."""
+        if run and messages and (error := messages[0].error):
+            # The lines of a run are all counted under the signature of its first.
+            first = self._signatures.setdefault(run, error.signature)
+            if first != error.signature and all(map(error.text.__contains__, NUMBER.findall(first))):
+                error.signature = first
+        for said in messages:
+            for fact in said.facts:
+                self.facts.setdefault((fact.field, fact.value), fact)
+            if line := said.line:
+                self._last_lines.append(None if said.error else line)
+                if said.error:
+                    self._add(said.error, line)
+                for kind, match in said.markers:
+                    self._note(kind, match, line)
 
     def _add(self, error: Error, line: Line) -> None:
         failure = error.level in ("cause", "symptom")
@@ -97,6 +126,8 @@ class LogReader:
                 self._first_failed_rank = rank
 
     def findings(self) -> Findings:
+        if not (self.errors[True] or self.errors[False] or self._last_lines):
+            return Findings([], list(self.facts.values()))
         errors = sorted([*self.errors[True].values(), *self.errors[False].values()], key=lambda error: error.line)
         self._course.end = self.last_line
         survived = self._course.survived(errors)

@@ -1,63 +1,116 @@
-"""Feeds logs through the prefilter to their readers, many small ones at once or a large one in chunks."""
+"""Feeds logs through the prefilter to their readers, many small ones at once or a large one in pieces."""
 
-from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache
+from typing import NamedTuple
 
 import polars as pl
 
 from miner.extract.findings import Findings
-from miner.extract.log import LogReader, log_prefilter
-from miner.extract.repeats import needed, said_in
-from miner.extract.scan import Split
+from miner.extract.log import LogReader, Said, log_prefilter, said_in
+from miner.extract.scan import Row, Split, rows_of
+from miner.text import count_lines
 
-_MOST_THREADS = 4  # each holds a frame, and Python's share cannot run beside another's
+_AT_ONCE = 15 << 20  # bytes
+_FEW = 2000  # lines: reading them all is quicker than finding the repeats
+_THREADS = min(pl.thread_pool_size(), 4)  # each holds its text, and Python's share cannot run beside another's
+_TAIL = 200
 
-_Sifted = tuple[pl.DataFrame, pl.DataFrame]  # the chunks without their text, and the lines that are needed
+_Ends = list[tuple[str, int | None]]  # for each piece, its log and the blank lines at its end
 
 
-def extract_logs(frames: Iterable[pl.DataFrame]) -> Iterator[tuple[str, Findings]]:
-    """Each frame has an `id`, `first_line` and `text` for each chunk. A log's chunks come together and in order."""
-    readers: dict[str, LogReader] = defaultdict(LogReader)
-    for chunks, rows in _sifted(frames):
-        for log, first, last in chunks.iter_rows():
-            readers[log].last_line = first + last - 1 if last else readers[log].last_line
-        own = [readers[log] for log in chunks["id"]]
-        numbered = rows.with_columns(pl.col("number") + chunks["first_line"].gather(rows["index"]) - 1)
-        for position, line in log_prefilter().lines(numbered):
-            own[position].read(line, *said_in(line, own[position].earlier))
-        for log in list(readers)[:-1]:
-            yield log, readers.pop(log).findings()
-    for log, reader in readers.items():
-        yield log, reader.findings()
+class _Sifted(NamedTuple):
+    sizes: list[int]  # how many lines each piece has, counting the empty one after its last line break
+    rows: pl.DataFrame
+    said: Callable[[Row], list[Said]]
+
+
+class LogExtractor:
+    """Takes UTF-8 text. The pieces of a log come together and in order."""
+
+    def __init__(self) -> None:
+        self._found: dict[str, Findings] = {}
+        self._readers: dict[str, LogReader] = {}
+        self._held: list[tuple[str, bytes]] = []
+        self._size = 0
+        self._running: deque[tuple[_Ends, Future[_Sifted]]] = deque()
+
+    def feed(self, log: str, piece: bytes) -> None:
+        self._held.append((log, piece))
+        self._size += len(piece)
+        if self._size >= _AT_ONCE:
+            self._start()
+
+    def finish(self) -> dict[str, Findings]:
+        if self._held:
+            self._start()
+        while self._running:
+            self._read_next()
+        return self._found | {log: reader.findings() for log, reader in self._readers.items()}
+
+    def _start(self) -> None:
+        """Polars works on a column with one core, so several lots run side by side."""
+        held, self._held, self._size = self._held, [], 0
+        ends = [(log, _blank_at_end(piece)) for log, piece in held]
+        pieces = [piece for _, piece in held]
+        if _THREADS == 1:
+            self._read(ends, _sift(pieces))
+            return
+        self._running.append((ends, _pool().submit(_sift, pieces)))
+        if len(self._running) > _THREADS:
+            self._read_next()
+
+    def _read_next(self) -> None:
+        ends, future = self._running.popleft()
+        self._read(ends, future.result())
+
+    def _read(self, ends: _Ends, sifted: _Sifted) -> None:
+        sizes, rows, said_at = sifted
+        readers, before = [], []
+        for (log, blank), size in zip(ends, sizes, strict=True):
+            reader = self._readers.get(log) or self._readers.setdefault(log, LogReader())
+            readers.append(reader)
+            before.append(reader.line_breaks)
+            reader.last_line = reader.last_line if blank is None else reader.line_breaks + size - blank
+            reader.line_breaks += size - 1
+        numbered = rows.with_columns(pl.col("number") + pl.Series(before, dtype=pl.Int64).gather(rows["index"]))
+        for row in rows_of(numbered):
+            readers[row.index].read(said_at(row), row.run)
+        for log in list(self._readers)[:-1]:
+            self._found[log] = self._readers.pop(log).findings()
 
 
 def extract_log(chunks: Iterable[str]) -> Findings:
-    def frames() -> Iterator[pl.DataFrame]:
-        first = 1
-        for chunk in chunks:
-            frame = pl.DataFrame({"id": [""], "first_line": [first], "text": [chunk]})
-            first += frame["text"].str.count_matches("\n", literal=True).item()
-            yield frame
-
-    return next((findings for _, findings in extract_logs(frames())), Findings())
+    extractor = LogExtractor()
+    for chunk in chunks:
+        extractor.feed("", chunk.encode())
+    return extractor.finish().get("", Findings())
 
 
-def _sifted(frames: Iterable[pl.DataFrame]) -> Iterator[_Sifted]:
-    """In order. Polars works on a column with one core, so several frames run side by side."""
-    threads = min(pl.thread_pool_size(), _MOST_THREADS)
-    if threads == 1:
-        yield from map(_sift, frames)
-        return
-    running: deque[Future[_Sifted]] = deque()
-    with ThreadPoolExecutor(threads) as pool:
-        for frame in frames:
-            running.append(pool.submit(_sift, frame))
-            if len(running) > threads:
-                yield running.popleft().result()
-        yield from (future.result() for future in running)
+@cache
+def _pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(_THREADS)
 
 
-def _sift(frame: pl.DataFrame) -> _Sifted:
-    split = Split(frame["text"])
-    return frame.select("id", "first_line", last=split.last_written()), needed(split)
+def _blank_at_end(piece: bytes) -> int | None:
+    """How many lines follow the last that is not blank, if there is one."""
+    for end in (piece[-_TAIL:], piece):
+        text = end.decode(errors="ignore")
+        if written := text.rstrip():
+            return text.count("\n", len(written))
+    return None
+
+
+def _sift(pieces: list[bytes]) -> _Sifted:
+    if sum(map(len, pieces)) < _AT_ONCE and sum(count_lines(piece) + 1 for piece in pieces) <= _FEW:
+        split = Split.of(pl.Series(pieces, dtype=pl.Binary).cast(pl.String))
+        return _Sifted(split.sizes.to_list(), log_prefilter().survivors(split), said_in)
+    # They import numpy, which a short log can do without.
+    from miner.extract.outlines import Outlined
+    from miner.extract.recall import recalled
+    from miner.extract.repeats import needed
+
+    split = Outlined(pieces)
+    return _Sifted(split.sizes.to_list(), needed(split), recalled)

@@ -1,60 +1,69 @@
 """The prefilter. Polars splits text into lines and keeps the few that hold a keyword of some pattern."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
-from typing import NamedTuple
+from itertools import takewhile
 
+import msgspec
 import polars as pl
 
 from miner.extract.prose import is_output
 from miner.extract.unwrap import WINDOW, Message, unwrap
 from miner.knowledge.patterns import KeywordFinder
 
+_WORTH_POLARS = 1000  # lines; it builds its automaton anew for each call
 
-class Line(NamedTuple):
+
+class Row(msgspec.Struct, frozen=True, gc=False):
+    """A surviving line, still wrapped."""
+
+    index: int  # of its text
+    number: int
+    raw: str
+    before: str
+    after: str
+    times: int = 1  # how many lines it stands for
+    form: int = 0  # a hash that it shares with its repeats
+    run: int = 0  # and with all lines that say the same, where some of them were left out
+
+
+class Line(msgspec.Struct, frozen=True, gc=False):
     number: int
     message: Message
-    output: bool
-    keywords: frozenset[str]
     before: str  # the neighbouring lines, still wrapped
     after: str
-    width: int
-    times: int = 1  # how many lines it stands for,
-    form: int = 0  # and the hash that they share
+    times: int
+    # The rest is only needed to search it.
+    output: bool = False
+    keywords: frozenset[str] = frozenset()
+    width: int = 0
 
 
 class Split:
     """The lines of some texts, in one column. Lines end at LF, as for grep."""
 
-    def __init__(self, texts: pl.Series) -> None:
+    def __init__(self, raw: pl.Series, sizes: pl.Series) -> None:
+        self.raw, self.sizes = raw, sizes.cast(pl.Int64)
+
+    @staticmethod
+    def of(texts: pl.Series) -> "Split":
         lists = texts.str.split("\n")
-        self.texts, self.raw, self.sizes = texts, lists.explode(), lists.list.len().cast(pl.Int64)
+        return Split(lists.explode(), lists.list.len())
+
+    def at(self, places: pl.Series) -> pl.Series:
+        return self.raw.gather(places)
 
     def rows(self, places: pl.Series) -> pl.DataFrame:
-        """For each `place` in the column, the `index` of its text, its `number` there, and the line as `raw`."""
+        """For each `place` in the column, the `index` of its text and its `number` there."""
         places, ends = places.cast(pl.Int64), self.sizes.cum_sum()
         index = ends.search_sorted(places, side="right")
-        number = places - (ends - self.sizes).gather(index) + 1
-        return pl.DataFrame({"place": places, "index": index, "number": number, "raw": self.raw.gather(places)})
+        return pl.DataFrame({"place": places, "index": index, "number": places - (ends - self.sizes).gather(index) + 1})
 
-    def last_written(self) -> pl.Series:
-        """The number of each text's last line that is not blank, or 0."""
-        ends = self.sizes.cum_sum()
-        numbers = self.sizes.clone()
-        # Nearly always one of the last two, so the whole column is not looked at.
-        for _ in range(2):
-            blank = self.raw.gather(ends - self.sizes + numbers - 1).str.strip_chars() == ""
-            numbers -= (blank & (numbers > 0)).cast(pl.Int64)
-        for index in (blank & (numbers > 0)).arg_true():
-            written = self.texts[index].rstrip()
-            numbers[index] = written.count("\n") + bool(written)
-        return numbers
-
-    def with_neighbours(self, rows: pl.DataFrame) -> pl.DataFrame:
-        """Adds the lines `before` and `after` each."""
+    def with_text(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Adds each line as `raw`, and the lines `before` and `after` it."""
         places, number, size = rows["place"], pl.col("number"), pl.lit(self.sizes.gather(rows["index"]))
-        before, after = self.raw.gather(places - 1), self.raw.gather((places + 1).clip(0, len(self.raw) - 1))
+        before, after = self.at(places - 1), self.at((places + 1).clip(0, len(self.raw) - 1))
         return rows.with_columns(
+            raw=self.at(places),
             before=pl.when(number > 1).then(before).otherwise(pl.lit("")),
             after=pl.when(number < size).then(after).otherwise(pl.lit("")),
         )
@@ -68,6 +77,8 @@ class Prefilter:
         self._shortest = [word for word in self.keywords if len(self._finder.held_by(word)) == 1]
 
     def held(self, raw: pl.Series) -> pl.Series:
+        if len(raw) < _WORTH_POLARS:
+            return pl.Series([bool(self.words_in(line)) for line in raw.to_list()], dtype=pl.Boolean)
         spaced = raw.str.replace_all("[\t\u00a0]", " ")
         return spaced.str.contains_any(self._shortest, ascii_case_insensitive=True)
 
@@ -76,39 +87,36 @@ class Prefilter:
 
     def scan(self, texts: Sequence[str]) -> Iterator[tuple[int, Line]]:
         """Yields the index of a text with each of its surviving lines, in order."""
-        return self.lines(self.survivors(Split(pl.Series(texts, dtype=pl.String))))
+        survivors = self.survivors(Split.of(pl.Series(texts, dtype=pl.String)))
+        return ((row.index, line) for row in rows_of(survivors) for line in self.lines_in(row))
 
     def survivors(self, split: Split) -> pl.DataFrame:
-        return split.with_neighbours(split.rows(self.held(split.raw).arg_true())).with_columns(times=1, form=0)
+        return split.with_text(split.rows(self.held(split.raw).arg_true()))
 
-    def lines(self, survivors: pl.DataFrame) -> Iterator[tuple[int, Line]]:
-        neighbours = pl.col("before", "after").str.head(WINDOW)
-        rows = survivors.select("index", "number", "raw", neighbours, "times", "form")
-        for position, number, raw, before, after, times, form in rows.iter_rows():
-            words, width = self.words_in(raw), len(raw.rstrip())
-            messages = messages_in(raw)
-            for message, output in messages if len(messages) < 2 else self._worth_reading(messages):
-                yield position, Line(number, message, output, words, before, after, width, times, form)
-
-    def _worth_reading(self, messages: list[tuple[Message, bool]]) -> list[tuple[Message, bool]]:
-        """Of the fields of a record or the states of a progress bar, few hold the keyword."""
-        return [pair for pair in messages if self.may_say(pair[0])]
+    def lines_in(self, row: Row) -> list[Line]:
+        """One for each of its messages."""
+        words, width, messages = self.words_in(row.raw), len(row.raw.rstrip()), messages_in(row.raw)
+        if len(messages) > 1:  # of the fields of a record or the states of a progress bar, few hold the keyword
+            messages = [message for message in messages if self.may_say(message)]
+        return [
+            Line(row.number, message, row.before, row.after, row.times, is_output(message), words, width)
+            for message in messages
+        ]
 
     def may_say(self, message: Message) -> bool:
         return bool(message.level or self.words_in(f"{message.source} {message.text}"))
 
 
-def messages_in(raw: str) -> list[tuple[Message, bool]]:
-    """Each with whether it is certainly a program's output."""
-    return _messages(raw) if len(raw) <= WINDOW else _messages.__wrapped__(raw)
+def rows_of(survivors: pl.DataFrame) -> Iterator[Row]:
+    rows = survivors.with_columns(pl.col("before", "after").str.head(WINDOW))
+    return map(Row, *(rows[name].to_list() for name in takewhile(rows.__contains__, Row.__struct_fields__)))
 
 
-@lru_cache(maxsize=20_000)
-def _messages(raw: str) -> list[tuple[Message, bool]]:
-    return [(message, is_output(message)) for message in unwrap(raw) if message.text]
+def messages_in(raw: str) -> list[Message]:
+    return [message for message in unwrap(raw) if message.text]
 
 
 def text_of(raw: str) -> str:
     """The last message of a neighbouring line."""
-    messages = _messages(raw)
-    return messages[-1][0].text if messages else ""
+    messages = messages_in(raw)
+    return messages[-1].text if messages else ""

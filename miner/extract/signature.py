@@ -48,8 +48,8 @@ _PASS_OVER = "(*SKIP)(*FAIL)"
 def _masking(names: Container[str]) -> Pattern:
     """Matches the parts of these sorts, each marked with its name."""
     parts = (f"(?:{mask}){f'(*:{name})' if name in names else _PASS_OVER}" for name, mask in _MASKS.items())
-    # No mask starts inside a word, and trying them all there is slow.
-    return Pattern("|".join([*parts, f"[A-Za-z]+{_PASS_OVER}"]))
+    # No mask starts at these marks or inside a word, and trying them all there is slow.
+    return Pattern("|".join([f"[ ,;)'\"=]+{_PASS_OVER}", *parts, f"[A-Za-z]+{_PASS_OVER}"]))
 
 
 _VOLATILE = _masking(_MASKS.keys() - {"keep"})

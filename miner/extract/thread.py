@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 
+from msgspec.structs import replace
+
 from miner.engine import Pattern
 from miner.extract import roles
 from miner.extract.errors import error_in, error_keywords
@@ -55,7 +57,7 @@ def _findings(thread: Thread, texts: list[str], lines: dict[int, list[Line]]) ->
         for line in found:
             stating = answered(line, following(line.number)) or line
             if place < 0 or post.first_line != 1:
-                line = line._replace(number=thread.title_line if place < 0 else line.number + post.first_line - 1)
+                line = replace(line, number=thread.title_line if place < 0 else line.number + post.first_line - 1)
             if error := error_in(line, number):
                 error.person = post.author
                 roles.fold(folded, error)

@@ -4,9 +4,10 @@ import html
 import re
 from collections.abc import Iterator
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
+from msgspec.structs import astuple, replace
 
 from miner.engine import Pattern
 from miner.knowledge import load
@@ -14,7 +15,6 @@ from miner.knowledge import load
 # Patterns only ever see this much at once, which bounds their cost on any input.
 WINDOW = 2000
 _OVERLAP = 300
-_MOST_WRAPPERS = 12
 _JSON_DEPTH = 3
 
 _GROUPS = "${markup}\0${level}\0${rank}\0${host}\0${source}\0"  # plain text has no NUL
@@ -22,11 +22,12 @@ _ANSI = Pattern(r"(?:\x1b|\^\[|\x{fffd}|\\u001b|\\033)\[[0-9;?]{0,20}[A-Za-z]|\[
 _PROGRESS_BAR = re.compile(r"^.{0,120}?\d%\|[^|]{0,200}\|[^\[]{0,40}\[[^\]]{0,200}\]")
 _ENTITY = re.compile(r"&(?:quot|amp|lt|gt|nbsp|#\d{2,4}|#x[0-9a-fA-F]{2,4});")
 _CLOSING = re.compile(r"(?:`{1,3}|\*\*|</(?:pre|code|p|b|li)>|<br ?/?>){1,4}$")
+_RECORD = msgspec.json.Decoder(dict[str, Any])
 _TYPOGRAPHY = str.maketrans("\u00a0\u2018\u2019\u201c\u201d\t\uff1a", " ''\"\" :", "\x00\x08\ufeff\u200b")
 _ODD = re.compile(f"[{''.join(map(chr, _TYPOGRAPHY))}]")
 
 
-class Message(NamedTuple):
+class Message(msgspec.Struct, frozen=True, gc=False):
     text: str
     level: str | None = None  # the first letter of the log level
     rank: int | None = None
@@ -35,10 +36,13 @@ class Message(NamedTuple):
     source: str = ""  # the file or logger that wrote it
 
 
+_BARE = Message("")
+
+
 @cache
 def _wrapper() -> Pattern:
     markup, *prefixes = load("lines")["wrappers"]
-    return Pattern(rf"(?J)\A(?:(?P<markup>{markup})|{'|'.join(prefixes)}) *")
+    return Pattern(rf"(?J)\G(?:(?P<markup>{markup})|{'|'.join(prefixes)}) *")
 
 
 def plain(text: str) -> str:
@@ -55,35 +59,36 @@ def _typed(text: str) -> str:
     return _ODD.sub(lambda odd: odd[0].translate(_TYPOGRAPHY), text)
 
 
-def unwrap(raw: str) -> Iterator[Message]:
+def unwrap(raw: str) -> list[Message]:
     """The messages in one line. There are several behind carriage returns or inside a JSON record."""
-    for segment in raw.split("\r"):
-        message = _stripped(Message(plain(segment)))
-        record = _json_record(message.text)
-        for inner in _json_messages(record, message) if record else [message]:
-            if len(inner.text) <= WINDOW:
-                yield inner
-            else:
-                starts = range(0, len(inner.text) - _OVERLAP, WINDOW - _OVERLAP)
-                yield from (inner._replace(text=inner.text[start : start + WINDOW]) for start in starts)
+    if "\r" in raw:
+        return [message for segment in raw.split("\r") for message in unwrap(segment)]
+    text = plain(raw)
+    message = _BARE if (record := _json_record(text)) else _stripped(text, _BARE)
+    record = record or _json_record(message.text)
+    messages = list(_json_messages(record, message)) if record else [message]
+    return messages if len(text) <= WINDOW else [window for message in messages for window in _windows(message)]
+
+
+def _windows(message: Message) -> list[Message]:
+    starts = range(0, max(len(message.text) - _OVERLAP, 1), WINDOW - _OVERLAP)
+    return [replace(message, text=message.text[start : start + WINDOW]) for start in starts]
 
 
 def first_message(raw: str) -> Message:
     """Of the start of a line, for a look at who wrote it. A JSON record may hold none."""
-    return next(unwrap(raw[:1000]), Message("", logged=True))
+    return next(iter(unwrap(raw[:1000])), Message("", logged=True))
 
 
-def _stripped(message: Message) -> Message:
-    text, level, rank, host, logged, source = message
+def _stripped(text: str, outer: Message) -> Message:
+    _, level, rank, host, logged, source = astuple(outer)
     if "%|" in text:
         text = _PROGRESS_BAR.sub("", text).lstrip()
-    for _ in range(_MOST_WRAPPERS):
-        # One substitution hands over all groups, at a fraction of the cost of asking for each.
-        parts = _wrapper().sub(_GROUPS, text[:WINDOW]).split("\0")
-        if len(parts) == 1:
-            break
-        markup, its_level, its_rank, its_host, its_source, rest = parts
-        text = rest + text[WINDOW:]
+    # One substitution hands over all groups of all wrappers, at a fraction of the cost of asking for each.
+    groups = _wrapper().sub(_GROUPS, text[:WINDOW]).split("\0")
+    text = groups.pop() + text[WINDOW:]
+    for start in range(0, len(groups), 5):
+        markup, its_level, its_rank, its_host, its_source = groups[start : start + 5]
         logged = logged or not markup
         level = its_level[0].upper() if its_level else level
         rank = int(its_rank) if its_rank else rank
@@ -97,28 +102,38 @@ def _json_record(text: str) -> dict[str, Any] | None:
     if not (text.startswith('{"') and text.endswith("}")):
         return None
     try:
-        return msgspec.json.decode(text, type=dict[str, Any])
+        return _RECORD.decode(text)
     except (msgspec.MsgspecError, RecursionError, UnicodeError):
         return None
 
 
-def _json_messages(record: dict[str, Any], outer: Message, depth: int = 1) -> Iterator[Message]:
+@cache
+def _json_keys() -> tuple[frozenset[str], list[str], list[str]]:
     keys = load("lines")
+    return frozenset(keys["json_text"]), keys["json_level"], keys["json_host"]
+
+
+def _json_messages(record: dict[str, Any], outer: Message, depth: int = 1) -> Iterator[Message]:
+    of_text, of_level, of_host = _json_keys()
     fields = {key.lower(): value for key, value in record.items()}
-
-    def first(names: list[str]) -> str | None:
-        return next((fields[name] for name in names if fields.get(name) and isinstance(fields[name], str)), None)
-
-    level, rank = first(keys["json_level"]), fields.get("rank")
+    level, rank = _first(fields, of_level), fields.get("rank")
     outer = Message(
         "",
         level[0].upper() if level else outer.level,
         rank if isinstance(rank, int) and 0 <= rank < 2**31 else outer.rank,
-        first(keys["json_host"]) or outer.host,
+        _first(fields, of_host) or outer.host,
         True,
     )
     for key, value in fields.items():
-        if key in keys["json_text"] and isinstance(value, str):
-            yield from (_stripped(outer._replace(text=plain(line))) for line in value.splitlines())
-        elif key in keys["json_text"] and isinstance(value, dict) and depth < _JSON_DEPTH:
+        if key in of_text and isinstance(value, str):
+            for line in value.splitlines():
+                yield _stripped(plain(line), outer)
+        elif key in of_text and isinstance(value, dict) and depth < _JSON_DEPTH:
             yield from _json_messages(value, outer, depth + 1)
+
+
+def _first(fields: dict[str, Any], names: list[str]) -> str | None:
+    for name in names:
+        if (value := fields.get(name)) and isinstance(value, str):
+            return value
+    return None

@@ -36,6 +36,7 @@ class Known(NamedTuple):
     start: int
     end: int
     pattern: str  # portable, and specific to this name
+    spelling: Spelling
 
 
 def _level(name: str) -> Level:
@@ -115,6 +116,11 @@ def identify(text: str, words: frozenset[str]) -> Known | None:
     return symptom
 
 
+def identify_as(spelling: Spelling, text: str) -> Known | None:
+    match = compiled(spelling.pattern).search(text)
+    return _resolve(spelling, match) if match else None
+
+
 def _resolve(spelling: Spelling, match: Match) -> Known | None:
     name: str | None
     pattern, level = spelling.pattern, spelling.level
@@ -129,7 +135,7 @@ def _resolve(spelling: Spelling, match: Match) -> Known | None:
         pattern = for_library(pattern, match[1].lower())
     else:
         name = spelling.name
-    return Known(name, level, spelling.gpu, *match.span(), portable(pattern)) if name else None
+    return Known(name, level, spelling.gpu, *match.span(), portable(pattern), spelling) if name else None
 
 
 def for_library(pattern: str, library: str) -> str:

@@ -34,6 +34,7 @@ _LONG_ENOUGH = 9
 _LARGEST_CLASS = 10
 
 
+@lru_cache(maxsize=5000)
 def portable(shorthand: str) -> str:
     """Expands the shorthand of the data files into a case-insensitive pattern with bounded gaps."""
     return "(?i)" + _TOKEN.sub(lambda token: _SHORTHAND.get(token[0], token[0]), shorthand)

@@ -16,7 +16,8 @@ from miner.knowledge import listing
 from miner.pack.files import newest
 from miner.pack.model import Pack
 from miner.pipeline.cases import cases
-from miner.pipeline.extract import extract, source_digest
+from miner.pipeline.extract import extract_again
+from miner.pipeline.fingerprint import source_digest
 from miner.pipeline.settings import Settings
 from miner.pipeline.workers import Workers
 from miner.rules.build import Mined, idle_entries
@@ -134,7 +135,7 @@ def _as_of(documents: pl.DataFrame) -> date | None:
 def refreshed(writer: Writer, settings: Settings) -> Clustered:
     """Brings the findings and the clusters up to date."""
     with Workers(settings.jobs, settings.scheduler) as workers:
-        extract(writer, workers, [], writer.manifest.model)
+        extract_again(writer, workers, writer.manifest.model)
     clustered = Clustered.of(writer.draft, settings)
     clustered.save(writer)
     for warning in clustered.warnings():

@@ -9,19 +9,23 @@ import msgspec
 import polars as pl
 
 from miner.errors import MinerError
-from miner.pipeline.extract import extract
+from miner.pipeline.extract import extract_again, extract_new_threads
 from miner.pipeline.inputs import Input, inputs
-from miner.pipeline.read import BATCH_WEIGHT, FileResult, ReadResult, ReadTask, read_files
+from miner.pipeline.read import BATCH_WEIGHT, FileResult, ReadResult, ReadTask, prepare, read_files
 from miner.pipeline.reconcile import reconcile
 from miner.pipeline.settings import Settings, is_url
 from miner.pipeline.workers import Workers
 from miner.sources.detect import COLUMN_FIELDS, is_warning
 from miner.store.batch import frame
 from miner.store.documents import Version
+from miner.store.excerpts import keep_excerpts
 from miner.store.writer import Writer, writing
 from miner.text import plural
 
-_FILE_WEIGHT = 8 << 10  # opening a file costs as much as reading this many bytes
+_FILE_WEIGHT = 16 << 10  # a file costs as much as this many more bytes
+_LEAST_WEIGHT = 8 << 20  # of a task
+_WORTH_WAKING = 2000  # files; the workers then start while the rest is listed
+_PACKED = ("gz", "zst", "xz", "bz2", "zip")
 _TASKS_PER_COMMIT = 1000  # bounds what a crash can cost
 
 
@@ -56,28 +60,32 @@ def ingest(settings: Settings) -> Ingested:
     summary, store = Ingested(missing=missing), Path(settings.store)
     _check(settings, summary)
     with writing(store, create=True) as writer, Workers(settings.jobs, settings.scheduler) as workers:
-        model = _model(settings.model, writer.manifest.model)
+        extract_again(writer, workers, _model(settings.model, writer.manifest.model))
         known = {row[0]: row[1:] for row in writer.draft.table("files").iter_rows()}
         own = [Path(path) for path in (settings.out, settings.overrides, settings.metrics, "miner.toml") if path]
         due = []
         for file in inputs(settings.sources, store, own, lambda *skip: summary.skipped.append(Notice(*skip))):
             stamp, problems = known.get(file.name, (None, ()))
             # A table may read otherwise with other column names.
-            file = file._replace(stamp=f"{file.stamp} {sorted(settings.columns.items())}") if settings.columns else file
+            file.stamp += f" {sorted(settings.columns.items())}" if settings.columns else ""
             if stamp == file.stamp:
                 summary.unchanged += 1
                 summary.problems += [Notice(file.name, problem) for problem in problems]
             else:
                 due.append(file)
+                if len(due) == _WORTH_WAKING:
+                    workers.wake(prepare)
         groups = list(_groups(due))
         for start in range(0, len(groups), _TASKS_PER_COMMIT):
             read = _read(writer, workers, groups[start : start + _TASKS_PER_COMMIT], settings.columns)
             _record(writer, read.files)
             batches = reconcile(writer, read) if read.batches else []
-            extract(writer, workers, batches, model, excerpts=settings.excerpts)
+            extract_new_threads(writer, workers, batches)
+            if settings.excerpts:
+                keep_excerpts(writer, batches)
+            writer.commit()
             for result in read.files:
                 _count(summary, result, seen_before=result.file.name in known)
-        extract(writer, workers, [], model)
         summary.documents = len(writer.draft.table("documents", columns=["kind"]))
     summary.skipped.sort()
     summary.problems.sort(key=lambda notice: notice.file)
@@ -104,14 +112,16 @@ def _model(asked: str | None, stored: str | None) -> str | None:
 
 
 def _groups(files: Sequence[Input]) -> Iterator[list[Input]]:
+    """The last get smaller, so that the workers finish together."""
+    weights = [_FILE_WEIGHT + file.size * (8 if file.name.endswith(_PACKED) else 1) for file in files]
     group: list[Input] = []
-    weight = 0
-    for file in files:
+    weight, left = 0, sum(weights)
+    for file, its_weight in zip(files, weights, strict=True):
         group.append(file)
-        weight += _FILE_WEIGHT + file.size * (8 if file.name.endswith(("gz", "zst", "xz", "bz2", "zip")) else 1)
-        if weight >= BATCH_WEIGHT:
+        weight += its_weight
+        if weight >= BATCH_WEIGHT or (weight >= _LEAST_WEIGHT and 3 * weight >= left):
             yield group
-            group, weight = [], 0
+            group, weight, left = [], 0, left - weight
     if group:
         yield group
 
@@ -126,7 +136,17 @@ def _read(writer: Writer, workers: Workers, groups: list[list[Input]], columns: 
     tasks = []
     for group in groups:
         versions = {file.name: earlier[file.name] for file in group if file.name in earlier}
-        tasks.append(ReadTask(writer.folder.absolute(), group, versions, forgotten, columns))
+        tasks.append(
+            ReadTask(
+                writer.folder.absolute(),
+                group,
+                versions,
+                forgotten,
+                columns,
+                writer.manifest.model,
+                writer.manifest.extractor,
+            )
+        )
     total = ReadResult()
     for result in workers.run("reading", read_files, tasks, [sum(file.size for file in group) for group in groups]):
         total.files += result.files

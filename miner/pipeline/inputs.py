@@ -2,15 +2,20 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
-from typing import IO, Any, NamedTuple, cast
+from typing import IO, Any, cast
+
+import msgspec
 
 from miner.errors import MinerError
 from miner.pipeline.settings import is_url
-from miner.sources.walk import walk
+from miner.sources.walk import listing
+
+_SMALL = 1 << 20
 
 
-class Input(NamedTuple):
+class Input(msgspec.Struct, gc=False):
     name: str  # its id in the store
     place: str  # where to open it
     size: int
@@ -21,6 +26,16 @@ class Input(NamedTuple):
             system, path = _remote(self.place)
             return cast(IO[bytes], system.open(path, "rb"))
         return open(self.place, "rb")  # noqa: PTH123  (a Path costs more than reading a small log)
+
+    def read_ahead(self) -> None:
+        """Lets the disk fetch a small file while others are worked on. The system does so for a large one anyway."""
+        if self.size < _SMALL and hasattr(os, "posix_fadvise") and not is_url(self.place):
+            with suppress(OSError):
+                descriptor = os.open(self.place, os.O_RDONLY | os.O_NONBLOCK)
+                try:
+                    os.posix_fadvise(descriptor, 0, 0, os.POSIX_FADV_WILLNEED)
+                finally:
+                    os.close(descriptor)
 
 
 def name_of(path: str, store: Path) -> str:
@@ -35,21 +50,16 @@ def _base(store: Path) -> str:
 def _name(place: str, base: str) -> str:
     if place + os.sep == base:
         return "."
-    return os.fsencode(place.removeprefix(base)).decode(errors="backslashreplace")
+    name = place.removeprefix(base)
+    return name if name.isascii() else os.fsencode(name).decode(errors="backslashreplace")
 
 
 def inputs(paths: Iterable[str], store: Path, avoid: list[Path], skip: Callable[[str, str], None]) -> Iterator[Input]:
     paths, base = list(dict.fromkeys(paths)), _base(store)
     local = [Path(os.path.abspath(path)) for path in paths if not is_url(path)]  # noqa: PTH100
-    for path in walk(local, lambda path, why: skip(_name(str(path), base), why), [store, *avoid]):
-        place = str(path)
-        try:
-            # Taken before the read, so that a file which grows meanwhile is read again next time.
-            status = path.stat()
-        except OSError as error:
-            skip(_name(place, base), error.strerror or str(error))
-        else:
-            yield Input(_name(place, base), place, status.st_size, f"{status.st_size} {status.st_mtime_ns}")
+    # The stamp is taken before the read, so that a file which grows meanwhile is read again next time.
+    for place, status in listing(local, lambda path, why: skip(_name(str(path), base), why), [store, *avoid]):
+        yield Input(_name(place, base), place, status.st_size, f"{status.st_size} {status.st_mtime_ns}")
     for url in filter(is_url, paths):
         yield from _listed(url, skip)
 

@@ -1,15 +1,24 @@
-"""The first task of a worker: files to batches of documents and their text."""
+"""The first task of a worker: files to batches of documents with their text, and the findings of logs."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+import msgspec
 
 from miner.errors import InputError
+from miner.pipeline.findings import add_findings
+from miner.pipeline.fingerprint import check_worker
 from miner.pipeline.inputs import Input
 from miner.sources.detect import documents
 from miner.sources.document import Log, Thread
 from miner.sources.merge import merged
 from miner.store.batch import Batch, Parts
 from miner.store.documents import Version, add_log, add_thread, id_digest
+
+if TYPE_CHECKING:
+    from miner.extract.logs import LogExtractor
 
 BATCH_WEIGHT = 64 << 20
 THREAD_WEIGHT = 12  # a byte of a thread costs as much extraction as this many of a log
@@ -23,13 +32,14 @@ class ReadTask:
     earlier: dict[str, dict[str, Version]]  # by file, the documents that it gave before
     forgotten: frozenset[str]
     columns: dict[str, str]
+    model: str | None
+    extractor: str
 
 
-@dataclass
-class FileResult:
+class FileResult(msgspec.Struct):
     file: Input
     skipped: str | None = None
-    problems: list[str] = field(default_factory=list)
+    problems: list[str] = []
     documents: int = 0
     changed: bool = False
 
@@ -55,11 +65,14 @@ class _Reader:
         self._batch, self._weight = Batch(self.task.store), 0
         self._threads: dict[str, list[tuple[Thread, str]]] = {}
         self._logs: set[str] = set()
+        self._extractor: LogExtractor | None = None
 
     def close_batch(self) -> None:
         for copies in self._threads.values():
             thread = merged([thread for thread, _ in copies]) if len(copies) > 1 else copies[0][0]
             add_thread(self._batch, thread, {source for _, source in copies})
+        if self._extractor:
+            add_findings(self._batch, self._extractor.finish())
         if parts := self._batch.close():
             self.result.batches[self._batch.name] = parts
         self._begin()
@@ -85,7 +98,7 @@ class _Reader:
         if document.id in self._logs or (isinstance(document, Log) and document.id in self._threads):
             self.close_batch()  # an archive may hold one name twice
         if isinstance(document, Log):
-            version, grown = add_log(self._batch, document, source, earlier)
+            version, grown = add_log(self._batch, Log(document.id, self._extracting(document)), source, earlier)
             self._logs.add(document.id)
             self._weight += version.length
             self.result.grown |= {document.id} if grown else set()
@@ -97,9 +110,29 @@ class _Reader:
         self._weight += THREAD_WEIGHT * sum(len(post.text) + 200 for post in document.posts)
         return True
 
+    def _extracting(self, log: Log) -> Iterator[bytes]:
+        """While its text is at hand. A thread must wait for its replies in other files."""
+        if not self._extractor:
+            from miner.extract.logs import LogExtractor
+
+            self._extractor = LogExtractor()
+        for piece in log.pieces:
+            self._extractor.feed(log.id, piece)
+            yield piece
+
+
+def prepare() -> None:
+    """Loads what reading logs takes."""
+    from miner.extract.log import log_prefilter
+
+    log_prefilter()
+
 
 def read_files(task: ReadTask) -> ReadResult:
+    check_worker(task.model, task.extractor)
     reader = _Reader(task)
+    for file in task.files:
+        file.read_ahead()
     for file in task.files:
         reader.read(file)
     reader.close_batch()

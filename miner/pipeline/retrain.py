@@ -14,7 +14,7 @@ from miner.pack.model import Pack
 from miner.pipeline import summary as summaries
 from miner.pipeline.cluster import Clustered, refreshed, report_path, write_report
 from miner.pipeline.export import ON_HEALTHY, Candidate, candidate, publish
-from miner.pipeline.extract import source_digest
+from miner.pipeline.fingerprint import source_digest
 from miner.pipeline.ingest import ingest
 from miner.pipeline.settings import Settings
 from miner.pipeline.summary import Summary

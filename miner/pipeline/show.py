@@ -12,7 +12,7 @@ from miner.extract.findings import Fix
 from miner.pack.model import Rule
 from miner.pipeline.cases import cases
 from miner.pipeline.cluster import Clustered, refreshed
-from miner.pipeline.extract import fingerprint
+from miner.pipeline.fingerprint import fingerprint
 from miner.pipeline.inputs import name_of
 from miner.pipeline.settings import Settings
 from miner.rules.build import Builder

@@ -37,6 +37,12 @@ class Workers(ExitStack):
                 advance(sizes[index])
                 yield result
 
+    def wake(self, prepare: Callable[[], None]) -> None:
+        """Starts the local processes before there are tasks for them."""
+        if self._jobs != 1 and not self._scheduler:
+            for _ in range(self._cores):
+                self._pool.submit(prepare)
+
     def _results(
         self, work: Callable[[Task], Result], tasks: dict[int, Task], size: int
     ) -> Iterator[tuple[int, Result]]:
@@ -56,13 +62,18 @@ class Workers(ExitStack):
             raise
 
     @cached_property
+    def _cores(self) -> int:
+        import loky
+
+        return self._jobs or int(loky.cpu_count())
+
+    @cached_property
     def _pool(self) -> Any:
         # Unlike multiprocessing, loky neither forks polars' threads nor imports the caller's script again.
         import loky
 
-        jobs = self._jobs or loky.cpu_count()
         pool = loky.ProcessPoolExecutor(
-            jobs, env=WORKER_ENVIRONMENT, initializer=_start_worker, initargs=(os.getpid(),)
+            self._cores, env=WORKER_ENVIRONMENT, initializer=_start_worker, initargs=(os.getpid(),)
         )
         self.callback(pool.shutdown, kill_workers=True)
         return pool

@@ -30,16 +30,15 @@ class Header(NamedTuple):
 
 def header(head: str, chosen: Mapping[str, str]) -> Header | None:
     lines = head.split("\n", _HEADER_WITHIN)[:_HEADER_WITHIN]
-    telling = (*_TELLING, *(name.lower() for name in chosen.values()))
     start = "\n".join(lines).lower()
-    if not any(word in start for word in telling):
+    if not (telling := list(filter(start.__contains__, (*_TELLING, *map(str.lower, chosen.values()))))):
         return None
     near = None
     for number, line in enumerate(lines):
         if number > 1 and all(_LOGGED.match(above) for above in lines[number - 2 : number]):
             break
         # A table drawn with bars is a program's output.
-        if line.startswith("|") or not any(word in line.lower() for word in telling):
+        if line.startswith("|") or not any(map(line.lower().__contains__, telling)):
             continue
         for delimiter in sorted(",;\t|", key=line.count, reverse=True)[:2]:
             names = next(csv.reader([line.replace("\r", " ")], delimiter=delimiter, skipinitialspace=True))

@@ -155,7 +155,9 @@ def _is_mail(start: str) -> bool:
     if _MBOX.match(start):
         return True
     headers = _HEADERS.match(start, endpos=1 << 15) if ":" in start[:60] else None
-    return bool(headers and _SENDER.search(headers[0]) and _OF_MAIL.search(headers[0]))
+    return bool(
+        headers and "from:" in headers[0].lower() and _SENDER.search(headers[0]) and _OF_MAIL.search(headers[0])
+    )
 
 
 def _written_thread(head: str, start: str) -> Callable[[str, str], Thread | None] | None:

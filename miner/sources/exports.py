@@ -69,9 +69,9 @@ def _threads(chunks: Iterable[str], reading: Reading, problem: Problem) -> Itera
 
 def _items(record: Any) -> list[Any]:
     """The record, or the list that it only wraps."""
-    if isinstance(record, dict) and "title" not in record and not _format(record):
+    if isinstance(record, dict) and "title" not in record:
         for key in _WRAPPERS:
-            if isinstance(items := record.get(key), list):
+            if isinstance(items := record.get(key), list) and not _format(record):
                 return items
     return [record]
 

@@ -15,6 +15,8 @@ _DAY = r"(?:(?:on )?[A-Z][a-z]{2} \d{1,2}(?:, \d{4})?|(?:\d+|an?) \w{3,7} ago|ye
 _BRACKETED = re.compile(rf"\[({_LOGIN})\]")
 _DATED = re.compile(rf"({_LOGIN}) [·•] (.{{0,24}}\d{{4}}.{{0,30}})")
 _COMMENTED = re.compile(rf"({_LOGIN}) (?:commented|opened) ({_DAY})(?: via email)?(?: [·•])?(?: edited.*)?")
+_DATED_ACTION = Pattern(rf"\A(?:[^\n]*+\n){{0,39}}?\s*+{_LOGIN}\s++(?:commented|opened)\s")
+_SECOND_LINE = re.compile(r"\s*+[^\n]*+\s*+([^\n]*)")
 _NAME = re.compile(r"[^\W\d_]{2,21}(?: [^\W\d_][^\W\d_'-]{1,20}(?:['-][^\W\d_]{1,20})?){0,2}")
 _FURNITURE = re.compile(
     rf"{_LOGIN} (?:self-assigned|assigned|unassigned|mentioned this|added|removed|closed this|reopened this"
@@ -107,6 +109,8 @@ def _without_furniture(lines: list[str], plain: list[str], *, last: bool) -> str
 def _layout(text: str) -> _Layout | None:
     """The first layout in which a post's header comes right after the title."""
     start = text[:4096]
+    if not _may_be_pasted(start):
+        return None
     lines = start.split("\n", _TOP)[:_TOP]
     written = [number for number, line in enumerate(lines) if line and not line.isspace()]
     if len(written) < 3:
@@ -125,6 +129,15 @@ def _layout(text: str) -> _Layout | None:
         if any(layout(top, title)) and not _LOGGED.search(top[title]) and _is_talk(text[: 1 << 16]):
             return layout
     return None
+
+
+def _may_be_pasted(start: str) -> bool:
+    """A quick look that rules out nearly every log."""
+    if _DATED_ACTION.search(start):
+        return True
+    second = _SECOND_LINE.match(start)
+    line = _plain(second[1]) if second else ""
+    return bool(_DATED.fullmatch(line) or _BRACKETED.fullmatch(line) or (line.istitle() and _NAME.fullmatch(line)))
 
 
 def _is_talk(text: str) -> bool:

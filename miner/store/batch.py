@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import polars as pl
 
 from miner.files import write_atomically
@@ -51,21 +52,38 @@ class Batch:
             self._flush(table)
         return dict(self._parts)
 
+    def write(self, table: str, columns: Mapping[str, Sequence[Any]]) -> None:
+        """As a part of its own."""
+        self._parts[table].append(write_part(self._folder, table, self.name, _frame(table, columns)))
+
     def _flush(self, table: str) -> None:
         if rows := self._rows.pop(table, None):
-            self._parts[table].append(write_part(self._folder, table, self.name, frame(table, rows)))
+            self.write(table, _columns(rows))
         self._bytes[table] = 0
 
 
 def frame(table: str, rows: Sequence[Mapping[str, Any]]) -> pl.DataFrame:
-    return pl.DataFrame([_column(name, kind, [row.get(name) for row in rows]) for name, kind in SCHEMAS[table].items()])
+    return _frame(table, _columns(rows)) if rows else pl.DataFrame(schema=SCHEMAS[table])
 
 
-def _column(name: str, kind: pl.DataType, values: list[Any]) -> pl.Series:
+def _columns(rows: Sequence[Mapping[str, Any]]) -> dict[str, list[Any]]:
+    return {name: [row.get(name) for row in rows] for name in set().union(*rows)}
+
+
+def _frame(table: str, columns: Mapping[str, Sequence[Any]]) -> pl.DataFrame:
+    missing = [None] * len(next(iter(columns.values())))
+    return pl.DataFrame([_column(name, kind, columns.get(name, missing)) for name, kind in SCHEMAS[table].items()])
+
+
+def _column(name: str, kind: pl.DataType, values: Sequence[Any]) -> pl.Series:
     # Polars builds lists and zoned times one Python object at a time; these ways are much faster.
     if kind == pl.List(pl.String):
         joined = pl.Series(name, ["".join(f"\0{item}" for item in value or ()) for value in values], pl.String)
         return joined.str.split("\0").list.slice(1)
+    if isinstance(kind, pl.List):
+        return pl.Series(name, [msgspec.json.encode(value).decode() for value in values], pl.String).str.json_decode(
+            kind
+        )
     if isinstance(kind, pl.Datetime):
         micros = [value and round(value.timestamp() * 1e6) for value in values]
         return pl.Series(name, micros, pl.Int64).cast(kind)

@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 from miner.engine import Pattern
 from miner.extract import outlines
 from miner.extract.forms import cues
-from miner.extract.scan import Split
 
 TEXTS = st.lists(st.text("0179 /:a\n\r显", max_size=30), min_size=1, max_size=4)
 
@@ -19,20 +18,15 @@ def outline(line):
 @given(TEXTS)
 @settings(deadline=None)
 def test_each_line_has_a_zero_for_each_run_of_digits(texts):
-    expected = [outline(line) for text in texts for line in text.split("\n")]
-    assert outlines.outlines(pl.Series(texts)).to_list() == expected
+    lines, split = [line for text in texts for line in text.split("\n")], outlines.Outlined([t.encode() for t in texts])
+    assert split.outlines.to_list() == list(map(outline, lines))
+    assert split.at(pl.Series(range(len(lines)))).to_list() == lines
+    assert split.sizes.to_list() == [text.count("\n") + 1 for text in texts]
 
 
 def test_a_number_may_span_two_blocks(monkeypatch):
     monkeypatch.setattr(outlines, "_BLOCK", 3)
-    assert outlines.outlines(pl.Series(["ab1234567c\nd8"])).to_list() == ["ab0c\n", "d0\n"]
-
-
-@given(TEXTS)
-@settings(deadline=None)
-def test_the_last_written_line(texts):
-    expected = [text.rstrip().count("\n") + bool(text.strip()) for text in texts]
-    assert Split(pl.Series(texts)).last_written().to_list() == expected
+    assert outlines.Outlined([b"ab1234567c\nd8"]).outlines.to_list() == ["ab0c\n", "d0\n"]
 
 
 @given(st.from_regex(re.compile(cues().in_line, re.ASCII), alphabet=st.characters(min_codepoint=32, max_codepoint=126)))

@@ -3,29 +3,39 @@
 import random
 import re
 from pathlib import Path
+from unittest.mock import patch
 
-import polars as pl
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from miner.extract import repeats
+from miner.extract import logs, recall, repeats
 from miner.extract.findings import Findings
-from miner.extract.logs import extract_log, extract_logs
-from miner.extract.scan import Split
+from miner.extract.log import LogReader
+from miner.extract.logs import LogExtractor, extract_log
+from miner.extract.outlines import Outlined
 from tests.samples import OOM, ROOT
 
 LOGS = sorted(path for folder in ("logs", "healthy") for path in (ROOT / "corpus" / folder).iterdir())
 FIXTURES = sorted(path for path in (Path(__file__).parent / "fixtures").rglob("*") if path.suffix in (".txt", ".log"))
 
 
+def forget(monkeypatch):
+    monkeypatch.setattr(repeats, "_meanings", {})
+    monkeypatch.setattr(recall, "_memories", {})
+
+
 @pytest.fixture
 def both_ways(monkeypatch):
     def run(texts):
-        frame = pl.DataFrame({"id": map(str, range(len(texts))), "first_line": 1, "text": texts})
         found = []
         for few in (0, 10**9):
-            monkeypatch.setattr(repeats, "_FEW", few)
-            monkeypatch.setattr(repeats, "_meanings", {})
-            found.append(dict(extract_logs([frame])))
+            monkeypatch.setattr(logs, "_FEW", few)
+            forget(monkeypatch)
+            extractor = LogExtractor()
+            for number, text in enumerate(texts):
+                extractor.feed(str(number), text.encode())
+            found.append(extractor.finish())
         return found
 
     return run
@@ -62,7 +72,7 @@ def test_a_number_that_names_something_is_never_taken_for_a_repeat(both_ways):
 
 def test_a_repeated_error_is_read_twice_and_counted():
     text = "".join(f"10:00:{n % 60:02} {OOM.replace('2.00', str(n))}\n" for n in range(3000))
-    assert len(repeats.needed(Split(pl.Series([text])))) == 2
+    assert len(repeats.needed(Outlined([text.encode()]))) == 2
     [error] = extract_log([text, "step 1\n", text]).errors
     assert (error.line, error.last_line, error.count) == (1, 6001, 6000)
 
@@ -78,8 +88,36 @@ def test_what_is_found_does_not_depend_on_the_logs_before(monkeypatch):
 
     found = []
     for earlier in (1, 2):
-        monkeypatch.setattr(repeats, "_meanings", {})
+        forget(monkeypatch)
         extract_log([log(earlier)])
         found.append(extract_log([log(1, 2)]))
     assert found[0] == found[1]
     assert len(found[0].errors) == 2
+
+
+def test_nor_on_whether_the_first_line_of_a_form_had_a_well_formed_timestamp(monkeypatch):
+    def log(*stamps):
+        lines = (
+            f"[Sun Feb {day} 10:00:00 {year}] NVRM: Xid (PCI:0000:3b:00): 79, {why}\n" for day, year, why in stamps
+        )
+        return "step\n" * 3000 + "".join(lines)
+
+    found = []
+    for year in (2024, 20245):
+        forget(monkeypatch)
+        extract_log([log((4, year, "pid=0, GPU has fallen off the bus."))])
+        found.append(
+            extract_log([log(*((4, 2024, f"pid={pid}, GPU has fallen off the bus.") for pid in (0, 7, 0, 7)))])
+        )
+    assert found[0] == found[1]
+    assert [(error.name, error.count) for error in found[0].errors] == [("xid-79", 4)]
+
+
+@given(st.lists(st.text("a \n\r显", max_size=300).filter(bool), min_size=1, max_size=3))
+@settings(deadline=None)
+def test_the_last_written_line(pieces):
+    extractor, text = LogExtractor(), "".join(pieces)
+    with patch.object(LogReader, "findings", lambda reader: reader.last_line):
+        for piece in pieces:
+            extractor.feed("log", piece.encode())
+        assert extractor.finish() == {"log": text.rstrip().count("\n") + bool(text.strip())}

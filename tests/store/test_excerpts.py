@@ -1,7 +1,7 @@
 import polars as pl
 
 from miner import api
-from miner.pipeline import extract
+from miner.pipeline import fingerprint
 from tests.samples import OOM, solved, write
 
 
@@ -13,5 +13,5 @@ def test_only_the_lines_around_findings_are_kept_and_they_suffice(here, monkeypa
     api.ingest("in", excerpts=True)
     [text] = pl.read_parquet(".miner/texts/*.parquet").filter(id="in/job.log")["text"]
     assert "step 499\n" in text and "step 999\n" in text and "step 250\n" not in text
-    monkeypatch.setattr(extract, "source_digest", lambda *_: b"a newer extractor")
+    monkeypatch.setattr(fingerprint, "source_digest", lambda *_: b"a newer extractor")
     assert api.show() == api.show(store="whole")

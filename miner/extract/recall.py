@@ -1,0 +1,82 @@
+"""Says what a line says from memory of another line of its form, which spares nearly all patterns."""
+
+from string import digits
+
+import msgspec
+from msgspec.structs import replace
+
+from miner.extract.errors import error_again, last_word, spelling_in
+from miner.extract.facts import may_follow, quoted
+from miner.extract.findings import Error, Fact
+from miner.extract.log import NUMBER, Said, said_in
+from miner.extract.scan import Line, Row
+from miner.extract.unwrap import Message, unwrap
+from miner.knowledge.catalog import Spelling
+
+_MOST_REMEMBERED = 50_000
+
+
+class _Memory(msgspec.Struct, frozen=True):
+    """Of one message."""
+
+    place: int  # among the messages of its line
+    numbers: set[str]  # those that its facts came from
+    facts: tuple[Fact, ...]
+    error: Error | None
+    spelling: Spelling | None
+    complains: bool
+
+
+_memories: dict[tuple[object, ...], list[_Memory] | None] = {}  # None where each line must be read
+
+
+def recalled(row: Row) -> list[Said]:
+    messages = unwrap(row.raw)
+    # A malformed timestamp is not taken off, and shows in how the message starts.
+    key: tuple[object, ...] = (row.form,)
+    for message in messages:
+        key += (message.level, message.text[:3].lstrip(digits))
+    known = _memories.get(key)
+    if known is not None and (found := _again(known, messages, row)) is not None:
+        return found
+    read = said_in(row)
+    if key not in _memories:
+        if len(_memories) > _MOST_REMEMBERED:
+            _memories.clear()
+        learned = [_memory(said, messages) for said in read]
+        _memories[key] = [memory for memory in learned if memory] if all(learned) else None
+    return read
+
+
+def _memory(said: Said, messages: list[Message]) -> _Memory | None:
+    line, error = said.line, said.error
+    assert line
+    text, spelling = line.message.text, spelling_in(line) if error else None
+    if said.markers or may_follow(line) or (error and error_again(error, spelling, line) != error):
+        return None
+    values = NUMBER.findall(" ".join(fact.value for fact in said.facts))
+    # 7.5 may come from "major: 7 minor: 5".
+    numbers = {part for value in values for part in ([value] if value in text else value.split("."))}
+    # The reader changes an error as it settles the log.
+    kept, complains = replace(error) if error else None, not error and bool(last_word(line))
+    return _Memory(messages.index(line.message), numbers, tuple(said.facts), kept, spelling, complains)
+
+
+def _again(known: list[_Memory], messages: list[Message], row: Row) -> list[Said] | None:
+    """None where the line is less alike than its form promised."""
+    found = []
+    for memory in known:
+        message, said = messages[memory.place], Said(())
+        if memory.facts:
+            if not all(map(message.text.__contains__, memory.numbers)):
+                return None
+            text = quoted(message)
+            said.facts = [replace(fact, line=row.number, text=text) for fact in memory.facts]
+        if memory.error or memory.complains:
+            said.line = Line(row.number, message, row.before, row.after, row.times)
+            if memory.error:
+                said.error = error_again(memory.error, memory.spelling, said.line)
+                if not said.error:
+                    return None
+        found.append(said)
+    return found
