@@ -1,5 +1,6 @@
 """The `miner` command. Each command imports what it needs when it runs, so that `--help` is quick."""
 
+import gc
 import logging
 import os
 import sys
@@ -80,3 +81,5 @@ def main() -> None:
         sys.exit(1)
     except MinerError as error:
         sys.exit("error: " + "\n".join(map(printable, str(error).split("\n"))))
+    finally:
+        gc.freeze()  # or Python looks through all objects once more as it exits

@@ -1,6 +1,7 @@
 """Tells what a person wrote from what a program printed."""
 
 from functools import cache
+from itertools import repeat
 
 import regex
 
@@ -9,6 +10,7 @@ from miner.extract.unwrap import Message
 from miner.knowledge import load
 
 _CHINESE = regex.compile(r"\p{Han}")
+_PUNCTUATION = repeat(".,:;!?()*\"'")
 _PERSONAL = frozenset(["i", "i'm", "im", "i've", "my", "me", "we", "our", "thanks", "thank", "hi"])
 
 
@@ -41,7 +43,7 @@ def is_personal(text: str) -> bool:
 
 
 def _words(text: str) -> list[str]:
-    return [word.strip(".,:;!?()*\"'") for word in text.lower().split()]
+    return list(map(str.strip, text.lower().split(), _PUNCTUATION))
 
 
 def _is_chinese(text: str) -> bool:

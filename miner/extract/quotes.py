@@ -1,7 +1,7 @@
 """Blanks out what a post repeats from others, so that each claim counts once and for its author."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from miner.engine import Pattern
 from miner.extract.prose import is_personal
@@ -45,22 +45,23 @@ def own_texts(posts: Sequence[Post]) -> list[str]:
         if len(posts) == 1:
             return [text]
         lines = text.split("\n")
-        keys = [line_key(line) for line in lines]
-        if not number:
-            first_seen = dict.fromkeys(filter(None, keys), 0)
-            texts.append(text)
-            continue
-        quoting = None  # the post that an unmarked run of lines repeats
-        for place, key in enumerate(keys):
-            source = first_seen.get(key)
-            if source is None:
-                quoting = None if key else quoting
-                continue
-            if len(key) >= _SHORTEST_QUOTE and posts[source].author != post.author and is_personal(key[:300]):
-                quoting = source  # a browser copy drops the quote marks
-            if source == quoting or lines[place].lstrip().startswith(">"):
-                lines[place] = ""
-        for key in filter(None, keys):
-            first_seen.setdefault(key, number)
-        texts.append("\n".join(lines))
+        keys = [line.lstrip("> \t").rstrip() for line in lines]  # line_key, without a call for each
+        if not first_seen.keys().isdisjoint(keys):
+            text = "\n".join(_unquoted(lines, keys, first_seen, posts, number))
+        if number + 1 < len(posts):
+            first_seen.update({key: number for key in keys if key and key not in first_seen})
+        texts.append(text)
     return texts
+
+
+def _unquoted(
+    lines: list[str], keys: list[str], first_seen: dict[str, int], posts: Sequence[Post], number: int
+) -> Iterator[str]:
+    quoting = None  # the post that an unmarked run of lines repeats
+    for line, key in zip(lines, keys, strict=True):
+        source = first_seen.get(key)
+        if source is None:
+            quoting = None if key else quoting
+        elif len(key) >= _SHORTEST_QUOTE and posts[source].author != posts[number].author and is_personal(key[:300]):
+            quoting = source  # a browser copy drops the quote marks
+        yield "" if source is not None and (source == quoting or line.lstrip().startswith(">")) else line

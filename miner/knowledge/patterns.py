@@ -133,10 +133,16 @@ class KeywordIndex(Generic[T]):
         return [self._items[position] for position in sorted(positions)]
 
 
+@cache
+def in_re(pattern: str) -> re.Pattern[str]:
+    """A pack has more patterns than the cache of `re` holds."""
+    return re.compile(pattern)
+
+
 def portability_fault(pattern: str) -> str | None:
     """Why a pattern is not fit for a pack, if it is not."""
     try:
-        re.compile(pattern)
+        in_re(pattern)
         keywords(pattern)
     except (re.error, RecursionError, OverflowError) as error:
         return f"is no regular expression: {error}"

@@ -2,20 +2,15 @@
 
 import re
 from collections.abc import Iterable
-from functools import cache, cached_property
+from functools import cached_property
 
 from miner.errors import MinerError
-from miner.knowledge.patterns import KeywordIndex
+from miner.knowledge.patterns import KeywordIndex, in_re
 from miner.pack.model import General, Pack, Rule
 
 
-@cache
-def _compiled(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern)
-
-
 def first_match(patterns: Iterable[str], text: str) -> re.Match[str] | None:
-    return next(filter(None, (_compiled(pattern).search(text) for pattern in patterns)), None)
+    return next(filter(None, (in_re(pattern).search(text) for pattern in patterns)), None)
 
 
 def matches(patterns: Iterable[str], text: str) -> bool:
@@ -32,7 +27,7 @@ class Patterns:
     def labels(self, text: str, words: frozenset[str] | None = None) -> list[str]:
         """Pass the keywords that the text holds where they are known."""
         words = self._index.held_by(text) if words is None else words
-        found = (label for pattern, label in self._index.candidates(words) if matches([pattern], text))
+        found = (label for pattern, label in self._index.candidates(words) if in_re(pattern).search(text))
         return list(dict.fromkeys(found))
 
 

@@ -61,7 +61,7 @@ def _extract_batch(task: _Task) -> Parts:
     if len(logs) and "log" in task.kinds:
         found |= _of_logs(task.snapshot.pieces("texts", among(logs["id"]) if len(threads) else None))
     if len(threads):
-        found |= _of_threads(list(stored_threads(task.snapshot, threads)), task.model)
+        found |= _of_threads(list(stored_threads(task.snapshot, threads, dated=False)), task.model)
     batch = Batch(task.snapshot.folder, task.batch)
     add_findings(batch, found)
     return batch.close()

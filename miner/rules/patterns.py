@@ -10,7 +10,7 @@ from miner.extract.errors import status_symbol
 from miner.extract.signature import PLACEHOLDER
 from miner.knowledge import listing, load
 from miner.knowledge.patterns import compiled, literal, portable
-from miner.pack.matcher import first_match, matches
+from miner.pack.matcher import Patterns, first_match, matches
 from miner.rules.privacy import names_in, public_text
 from miner.rules.reports import Report
 from miner.text import shortened
@@ -44,8 +44,13 @@ def ignored() -> list[str]:
     return sorted(_ANCHOR.sub("^ {0,40}", pattern) for pattern in listing.harmless_patterns())
 
 
+@cache
+def _ignoring() -> Patterns:
+    return Patterns((pattern, "") for pattern in ignored())
+
+
 def fire(patterns: list[str], line: str) -> bool:
-    return matches(patterns, line) and not matches(ignored(), line)
+    return matches(patterns, line) and not _ignoring().labels(line)
 
 
 def signatures(reports: list[Report], least: int) -> list[str]:

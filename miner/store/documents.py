@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Iterator
 from itertools import groupby
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import msgspec
@@ -59,14 +60,14 @@ def add_log(batch: Batch, log: Log, source: str, earlier: Version | None) -> tup
     return version, grown
 
 
-def stored_threads(snapshot: Snapshot, documents: pl.DataFrame) -> Iterator[Thread]:
-    """The threads behind some rows of one batch's documents."""
-    rows = {row["id"]: row for row in documents.iter_rows(named=True)}
+def stored_threads(snapshot: Snapshot, documents: pl.DataFrame, *, dated: bool = True) -> Iterator[Thread]:
+    """The threads behind some rows of one batch's documents. Their dates take half the time."""
+    rows = {row["id"]: row for row in documents.select(Thread.__struct_fields__).iter_rows(named=True)}
     texts = snapshot.table("texts", among(rows), ("id", *Post.__struct_fields__))
-    for document, posts in groupby(texts.iter_rows(), key=lambda text: text[0]):
-        fields: Row = {name: rows[document][name] for name in Thread.__struct_fields__}
-        fields |= {"posts": [Post(*post[1:]) for post in posts], "keys": tuple(fields["keys"])}
-        yield Thread(**fields)
+    ids, *columns = (column.to_list() for column in (texts if dated else texts.with_columns(created=None, edited=None)))
+    for document, posts in groupby(zip(ids, map(Post, *columns), strict=True), key=itemgetter(0)):
+        fields = rows[document]
+        yield Thread(**fields | {"posts": [post for _, post in posts], "keys": tuple(fields["keys"])})
 
 
 def earlier_states(snapshot: Snapshot, logs: pl.DataFrame) -> set[str]:

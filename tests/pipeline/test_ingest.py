@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from miner import api
-from miner.pipeline import fingerprint
+from miner.pipeline import fingerprint, read
 from tests.samples import CORPUS, NO_KERNEL, OOM, issue, solved, url, write
 
 
@@ -104,7 +104,7 @@ def test_a_newer_copy_of_a_thread_is_the_same_document(here, order):
 def test_a_changed_extractor_reads_the_stored_text_again(here, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(fingerprint, "source_digest", lambda *_: b"an older extractor")
-        patch.setattr(extract, "_findings", lambda task: iter(()))
+        patch.setattr(read, "add_findings", lambda *_: None)
         api.ingest(write("job.log", f"{OOM}\n"))
         assert clusters() == {"job.log": None}
     Path("job.log").unlink()

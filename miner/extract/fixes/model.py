@@ -1,6 +1,8 @@
 """The learned weights, as plain data, and the arithmetic that applies them."""
 
 import gzip
+import math
+import struct
 import zlib
 from collections.abc import Sequence
 from functools import cache, cached_property
@@ -22,6 +24,17 @@ DEPTH = 3
 _FORKS = 2**DEPTH - 1
 
 Array = NDArray[np.float64]
+
+
+def _leaf(answers: int) -> int:
+    """Bit i says whether a value is over the limit of fork i."""
+    node = 0
+    for _ in range(DEPTH):
+        node = 2 * node + 1 + (answers >> node & 1)
+    return node - _FORKS
+
+
+_LEAF_OF_ANSWERS = np.array([_leaf(answers) for answers in range(2**_FORKS)])
 
 
 def sigmoid(logits: Array) -> Array:
@@ -66,25 +79,26 @@ class Classifier(msgspec.Struct, dict=True):
     leaves: list[list[float]]
 
     @cached_property
-    def _arrays(self) -> tuple[Array, NDArray[np.intp], Array, Array]:
-        forks = np.array(self.forks, dtype=np.intp).ravel()
-        return np.array(self.weights), forks, np.array(self.limits).ravel(), np.array(self.leaves).ravel()
+    def _arrays(self) -> tuple[Array, NDArray[np.intp], Array, Array, NDArray[np.intp]]:
+        """An eighth fork that is never taken makes each tree's answers one byte."""
+        forks = np.array([[*tree, 0] for tree in self.forks], dtype=np.intp).ravel()
+        limits = np.array([[*tree, np.inf] for tree in self.limits]).ravel()
+        first_leaves = np.arange(len(self.forks)) * (_FORKS + 1)
+        return np.array(self.weights), forks, limits, np.array(self.leaves).ravel(), first_leaves
 
     def logits(self, rows: Array) -> Array:
-        weights, forks, limits, leaves = self._arrays
-        trees = np.arange(len(self.forks))
-        lines = np.arange(len(rows))[:, None]
-        nodes = np.zeros((len(rows), len(trees)), dtype=np.intp)
-        for _ in range(DEPTH):
-            at = nodes + trees * _FORKS
-            nodes = 2 * nodes + 1 + (rows[lines, forks[at]] > limits[at])
-        return np.asarray(
-            (rows * weights).sum(axis=1) + leaves[nodes - _FORKS + trees * (_FORKS + 1)].sum(axis=1) + self.bias
-        )
+        weights, forks, limits, leaves, first_leaves = self._arrays
+        answers = np.packbits(rows.take(forks, axis=1) > limits, axis=1, bitorder="little")
+        reached = leaves.take(_LEAF_OF_ANSWERS.take(answers) + first_leaves)
+        return np.asarray((rows * weights).sum(axis=1) + reached.sum(axis=1) + self.bias)
 
     def chances(self, rows: Sequence[Sequence[float]]) -> list[float]:
         """Never quite 0 or 1, so that their logarithms exist."""
-        return list(sigmoid(self.logits(np.array(rows, dtype=float)).clip(-12, 12)).tolist()) if rows else []
+        if not rows:
+            return []
+        layout = f"{len(self.columns)}d"  # NumPy takes far longer over a list of mixed types
+        matrix = np.frombuffer(b"".join([struct.pack(layout, *row) for row in rows])).reshape(len(rows), -1)
+        return [0.5 + 0.5 * math.tanh(0.5 * max(-12, min(logit, 12))) for logit in self.logits(matrix).tolist()]
 
     def is_sound(self) -> bool:
         return (

@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass, field
 
+from miner.engine import Pattern
+
 # A remedy is stated in the first or last lines of a post, never in the middle of a long paste.
 _MOST_LINES = 400
 _MOST_SENTENCES = 60
@@ -20,22 +22,22 @@ _EVERYDAY = frozenset(
     restart helped nope problem issue solution""".split()
 )
 _PERSONAL = frozenset("i i'm im i've ive my me we you your thanks thank".split())
-_OUTPUT = re.compile(
+_OUTPUT = Pattern(
     r"\W{0,3}(?:[\w.]{0,80}(?:Error|Exception|Warning)\b[^:]{0,40}:|(?i:error|fatal|warning|info|hint) ?:"
     r'|File "|Traceback|\d{2,4}[-/:]\d\d[-/:]\d\d|[IWEF](?:\d{4}| tensorflow)|(?:INFO|WARNING|ERROR|DEBUG)\b'
     r"|During handling|The above exception|Requirement already|Instructions for updating|Original stack"
     r"|\(\d\) \w+ ?\w*:|\S{1,200}\.(?:py|cc|cpp|cu|h|c)[:(]\d|[a-z]+(?:_[a-z0-9]+)+ ?:|\d+\.\d{4,}\])"
     r"|[$|+]|\[[ xX\d]|>>>|//|#(?![#\d])"
 )
-_MARKUP = re.compile(r"^(?:[-*•>]+ |#{2,6} |\d{1,2}[.)] )+|\*\*|</?(?:p|b|br|li|ul|code|details|summary) ?/?>")
-_IMAGE = re.compile(r"!\[[^\]]{0,200}\]\([^)]{0,500}\)|<img [^>]{0,600}>")
+_MARKUP = Pattern(r"^(?:[-*•>]+ |#{2,6} |\d{1,2}[.)] )+|\*\*|</?(?:p|b|br|li|ul|code|details|summary) ?/?>")
+_IMAGE = Pattern(r"!\[[^\]]{0,200}\]\([^)]{0,500}\)|<img [^>]{0,600}>")
 # Struck out, or a passage in quotation marks.
-_NOT_OWN = re.compile(
+_NOT_OWN = Pattern(
     r"~~[^~]{1,1000}~~|(?<!\S)~[A-Za-z](?:\\~|[^~]){1,1000}+(?<![\s\\])~(?!\S)"
     r"""|(?<![^\s:(])["“](?:[^\s"“”]{1,100} ){8}[^"“”]{1,1000}["”]"""
 )
 # "But" starts a sentence too: what failed and what worked often stand on its two sides.
-_END = re.compile(
+_END = Pattern(
     r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.) +|(?<=[。！？；])|(?<=[a-z]{2}[.!?])(?=[A-Z][a-z]* )"
     r"| (?=but |however\b)|，(?=但)"
 )
@@ -71,7 +73,7 @@ def sentences_of(text: str) -> list[Sentence]:
             continue
         if wrapped and written[0].islower():
             written = f"{found.pop().text} {written}"
-        parts = [part[:_LONGEST_SENTENCE] for part in _END.split(written) if len(part) > 1]
+        parts = [part[:_LONGEST_SENTENCE] for part in _END.sub("\n", written).split("\n") if len(part) > 1]
         found.extend(map(Sentence, parts))
         wrapped = bool(parts) and 55 < len(line) < 80 and line[-1].isalpha()
     if len(found) > _MOST_SENTENCES:
@@ -90,4 +92,7 @@ def _written(line: str, brief: bool) -> str:
         everyday = len(_EVERYDAY.intersection(words))
         if not everyday or (everyday < 0.15 * min(len(words), 20) and _PERSONAL.isdisjoint(words)):
             return ""
-    return _NOT_OWN.sub("", _IMAGE.sub("", _MARKUP.sub("", line))).strip()
+    line = _MARKUP.sub("", line)
+    if "![" in line or "<img" in line:
+        line = _IMAGE.sub("", line)
+    return (_NOT_OWN.sub("", line) if "~" in line or '"' in line or "“" in line else line).strip()

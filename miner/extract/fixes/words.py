@@ -1,14 +1,14 @@
 """Splits a sentence into words, and replaces those that vary without end (links, versions, names) by their type."""
 
 import re
-from functools import lru_cache
 
 from miner.engine import Pattern
 
 # A word may hold dots and dashes, as in `tf-nightly` and `train.py`. Chinese is cut up later, by the lexicon.
 _WORD = re.compile(
-    r"https?://[^\s)>\]]{1,300}|[@#][\w-]{1,40}|\.?-{0,2}[a-z0-9_](?:[a-z0-9_+']|[.-](?=[a-z0-9_])){0,60}(?:\(|=(?!=))?"
-    r"|[\u4e00-\u9fff]{1,200}|[?:,]",
+    r" ?([a-z]{1,60}+(?= )"  # most words, quickly
+    r"|https?://[^\s)>\]]{1,300}|[@#][\w-]{1,40}|\.?-{0,2}[a-z0-9_](?:[a-z0-9_+']|[.-](?=[a-z0-9_])){0,60}(?:\(|=(?!=))?"
+    r"|[\u4e00-\u9fff]{1,200}|[?:,])",
     re.A | re.I,
 )
 _GLUED = Pattern(r"(?i)\b(cuda|cudnn|rocm|pytorch|torch|tensorflow|tf|python|ubuntu|nccl)[-_v]?(?=\d)")
@@ -40,7 +40,6 @@ def split(text: str) -> list[str]:
     return _WORD.findall(_GLUED.sub("$1 ", text) if _DIGIT.search(text) else text)
 
 
-@lru_cache(maxsize=100_000)
 def forms(word: str) -> tuple[str, str]:
     """The word in lower case, and its type; the word again where it has none."""
     lower = word.lower()
