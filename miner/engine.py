@@ -4,7 +4,7 @@ The binding's `re`-like classes cost more than most searches, so this calls the 
 public, which is why pyproject.toml holds pcre2 to one minor version.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -46,7 +46,9 @@ class Match(msgspec.Struct, gc=False):
 class Pattern:
     """Is compiled at its first use. The machine code has a small stack, so the interpreter stands behind it."""
 
-    def __init__(self, source: str, *, ascii_only: bool = False) -> None:
+    def __init__(self, source: str, *, ascii_only: bool = False, fixed_start: bool = False) -> None:
+        """With a `fixed_start`, which has no alternatives or optional parts, it is safe to skip ahead."""
+        self._options = "" if fixed_start else _EVERY_START
         self.source, self._without = source, _cy.CompileOption.UCP if ascii_only else 0
 
     @cached_property
@@ -59,7 +61,7 @@ class Pattern:
 
     @cached_property
     def _fast(self) -> Any:
-        code = _cy.compile(_EVERY_START + self.source, 0, self._without)
+        code = _cy.compile(self._options + self.source, 0, self._without)
         try:
             _cy.jit_compile(code)
         except _cy.LibraryError:  # some systems forbid making machine code
@@ -91,6 +93,10 @@ class Pattern:
         except _cy.LibraryError:
             found = list(_cy.match_generator(self._slow, text, len(text), 0, _CONTEXT))
         return [Match(text, self, data) for data, _, _ in found] if found else ()
+
+    def each(self, text: str) -> Iterator[Match]:
+        """One at a time, for a pattern too plain to fill the stack."""
+        return (Match(text, self, data) for data, _, _ in _cy.match_generator(self._fast, text, len(text), 0, _CONTEXT))
 
     def sub(self, template: str, text: str) -> str:
         replaced: str

@@ -2,6 +2,7 @@
 
 import re
 
+_WORTH_NUMPY = 4 << 20
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _MARKDOWN = re.compile(r"[\\`*\[\]<&|~$]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])|^[-+#>]")
 
@@ -21,7 +22,11 @@ def markdown_text(text: str) -> str:
 
 
 def count_lines(content: bytes) -> int:
-    """Line breaks. `replace` finds them with the processor's vector instructions, and `count` does not."""
+    """Line breaks. `replace` and NumPy find them with the processor's vector instructions, and `count` does not."""
+    if len(content) > _WORTH_NUMPY:
+        import numpy as np
+
+        return int(np.count_nonzero(np.frombuffer(content, np.uint8) == ord("\n")))
     return len(content) - len(content.replace(b"\n", b""))
 
 

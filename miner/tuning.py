@@ -6,6 +6,7 @@ import os
 # Chunks of text come and go all the time. Handing each back to the system costs a tenth of an ingest.
 _KEEP_FREED_MEMORY = {
     "_RJEM_MALLOC_CONF": "dirty_decay_ms:5000",
+    "ARROW_DEFAULT_MEMORY_POOL": "system",
     "MALLOC_TRIM_THRESHOLD_": str(128 << 20),
     "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
 }

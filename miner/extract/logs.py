@@ -13,9 +13,9 @@ from miner.extract.log import LogReader, Said, log_prefilter, said_in
 from miner.extract.scan import Row, Split, rows_of
 from miner.text import count_lines
 
-_AT_ONCE = 15 << 20  # bytes
 _FEW = 2000  # lines: reading them all is quicker than finding the repeats
 _THREADS = min(pl.thread_pool_size(), 4)  # each holds its text, and Python's share cannot run beside another's
+_AT_ONCE = (23 if _THREADS == 1 else 15) << 20  # bytes
 _TAIL = 200
 
 _Ends = list[tuple[str, int | None]]  # for each piece, its log and the blank lines at its end

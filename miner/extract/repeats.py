@@ -4,6 +4,7 @@ from enum import IntEnum
 
 import msgspec
 import polars as pl
+import pyarrow as pa
 
 from miner.extract.errors import last_word
 from miner.extract.forms import formed_survivors, telling_numbers
@@ -30,6 +31,7 @@ class _Meaning(msgspec.Struct, frozen=True):
     need: _Need = _Need.NONE
     run: int = 0  # a hash, the same for all forms that say the same
     complains: bool = False  # it may be the failure of a log that ends with it
+    facts: tuple[int, ...] = ()  # a hash of each
 
 
 _NOTHING = _Meaning()
@@ -53,17 +55,21 @@ def needed(split: Outlined) -> pl.DataFrame:
         need == _Need.MARKER,
         (need > _Need.FACT) & (number == number.max().over(alike)),
     )
-    return split.with_text(
+    rows = (
         rows.join(meanings, on="form", maintain_order="left")
         .filter((need > _Need.NONE) | last_words)
         .with_columns(first=number == number.min().over(alike), count=pl.len().over(alike))
         .filter(kept)
         .with_columns(times=pl.when("first").then(1 + pl.col("count") - pl.len().over(alike)).otherwise(1))
     )
+    # Many lines name the GPU or the framework, each in its own words.
+    stated = rows.select("place", "index", "facts").explode("facts")
+    news = stated.filter(pl.struct("index", "facts").is_first_distinct())["place"]
+    return split.with_text(rows.filter((need != _Need.FACT) | last_words | pl.col("place").is_in(news.implode())))
 
 
 def _learn(firsts: pl.DataFrame, split: Outlined) -> pl.DataFrame:
-    """The `need`, `run` and `complains` of each `form`."""
+    """The `need`, `run`, `complains` and `facts` of each `form`."""
     if len(_meanings) > _MOST_REMEMBERED:
         _meanings.clear()
     forms = firsts["form"].to_list()
@@ -78,7 +84,13 @@ def _learn(firsts: pl.DataFrame, split: Outlined) -> pl.DataFrame:
         need=pl.Series([meaning.need for meaning in known], dtype=pl.Int8),
         run=pl.Series([meaning.run for meaning in known], dtype=pl.Int64),
         complains=pl.Series([meaning.complains for meaning in known], dtype=pl.Boolean),
+        facts=_lists([meaning.facts for meaning in known]),
     )
+
+
+def _lists(values: list[tuple[int, ...]]) -> pl.Series:
+    """Polars would make a column of each."""
+    return pl.Series(pa.array(values, pa.large_list(pa.int64())))
 
 
 def _meaning(row: Row, wording: int) -> _Meaning:
@@ -86,7 +98,7 @@ def _meaning(row: Row, wording: int) -> _Meaning:
     if any(one.markers for one in read):
         return _Meaning(_Need.MARKER)
     errors = [one.error for one in read if one.error]
-    facts = [fact for one in read for fact in one.facts]
+    facts = tuple(hash((fact.field, fact.value)) for one in read for fact in one.facts)
     complains = not errors and any(one.line and last_word(one.line) for one in read)
     if not (errors or facts or complains):
         return _NOTHING
@@ -95,5 +107,5 @@ def _meaning(row: Row, wording: int) -> _Meaning:
     # Which of a form's lines came first differs between processes. So nothing may hang on its other numbers, nor on
     # whether its timestamp was well formed and has been taken off.
     told = [(wording, error.name, error.level, error.fatal, *telling_numbers(error.signature)) for error in errors]
-    run = hash((*told, *((fact.field, fact.value) for fact in facts)))
-    return _Meaning(need, run, complains)
+    run = hash((*told, *facts))
+    return _Meaning(need, run, complains, facts)

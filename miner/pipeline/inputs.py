@@ -1,8 +1,10 @@
 """Lists the input files, local or remote, with what shows whether each has changed."""
 
+import io
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import IO, Any, cast
 
@@ -10,9 +12,11 @@ import msgspec
 
 from miner.errors import MinerError
 from miner.pipeline.settings import is_url
+from miner.sources.streams import Opener
 from miner.sources.walk import listing
 
-_SMALL = 1 << 20
+_SMALL = 1 << 18  # bytes
+_AT_ONCE = 100
 
 
 class Input(msgspec.Struct, gc=False):
@@ -27,15 +31,37 @@ class Input(msgspec.Struct, gc=False):
             return cast(IO[bytes], system.open(path, "rb"))
         return open(self.place, "rb")  # noqa: PTH123  (a Path costs more than reading a small log)
 
-    def read_ahead(self) -> None:
-        """Lets the disk fetch a small file while others are worked on. The system does so for a large one anyway."""
-        if self.size < _SMALL and hasattr(os, "posix_fadvise") and not is_url(self.place):
-            with suppress(OSError):
-                descriptor = os.open(self.place, os.O_RDONLY | os.O_NONBLOCK)
-                try:
-                    os.posix_fadvise(descriptor, 0, 0, os.POSIX_FADV_WILLNEED)
-                finally:
-                    os.close(descriptor)
+
+def with_openers(files: Sequence[Input]) -> Iterator[tuple[Input, Opener]]:
+    """Small files are fetched many at a time, so that the disk works on them side by side."""
+    for start in range(0, len(files), _AT_ONCE):
+        some = files[start : start + _AT_ONCE]
+        contents = list(map(_content, some, list(map(_requested, some))))
+        for file, content in zip(some, contents, strict=True):
+            yield file, file.open if content is None else partial(io.BytesIO, content)
+
+
+def _requested(file: Input) -> int | None:
+    """What goes wrong here is met again, and reported, when the file is opened by itself."""
+    if not 0 < file.size < _SMALL or is_url(file.place) or not hasattr(os, "posix_fadvise"):
+        return None
+    descriptor = None
+    with suppress(OSError):
+        descriptor = os.open(file.place, os.O_RDONLY | os.O_NONBLOCK)
+        os.posix_fadvise(descriptor, 0, 0, os.POSIX_FADV_WILLNEED)
+    return descriptor
+
+
+def _content(file: Input, descriptor: int | None) -> bytes | None:
+    if descriptor is None:
+        return None
+    try:
+        content = os.read(descriptor, file.size + 1)
+    except OSError:
+        return None
+    finally:
+        os.close(descriptor)
+    return content if len(content) == file.size else None
 
 
 def name_of(path: str, store: Path) -> str:

@@ -10,10 +10,11 @@ import msgspec
 from miner.errors import InputError
 from miner.pipeline.findings import add_findings
 from miner.pipeline.fingerprint import check_worker
-from miner.pipeline.inputs import Input
+from miner.pipeline.inputs import Input, with_openers
 from miner.sources.detect import documents
 from miner.sources.document import Log, Thread
 from miner.sources.merge import merged
+from miner.sources.streams import Opener
 from miner.store.batch import Batch, Parts
 from miner.store.documents import Version, add_log, add_thread, id_digest
 
@@ -77,10 +78,10 @@ class _Reader:
             self.result.batches[self._batch.name] = parts
         self._begin()
 
-    def read(self, file: Input) -> None:
+    def read(self, file: Input, opener: Opener) -> None:
         result = FileResult(file)
         try:
-            for document in documents(file.name, file.open, result.note, columns=self.task.columns):
+            for document in documents(file.name, opener, result.note, columns=self.task.columns):
                 result.documents += 1
                 if not (self.task.forgotten and id_digest(document.id) in self.task.forgotten):
                     result.changed |= self._add(document, file.name)
@@ -131,9 +132,7 @@ def prepare() -> None:
 def read_files(task: ReadTask) -> ReadResult:
     check_worker(task.model, task.extractor)
     reader = _Reader(task)
-    for file in task.files:
-        file.read_ahead()
-    for file in task.files:
-        reader.read(file)
+    for file, opener in with_openers(task.files):
+        reader.read(file, opener)
     reader.close_batch()
     return reader.result

@@ -19,6 +19,7 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 _WORTH_A_PROCESS = 4 << 20  # bytes of input
+_MOST_GROWTH = 1 << 30
 
 
 class Workers(ExitStack):
@@ -104,7 +105,11 @@ def _guarded(work: Callable[[Task], Result], task: Task) -> Result:
 
 def _start_worker(parent: int) -> None:
     """A worker ends with its parent, even one that was killed."""
+    from loky import process_executor
+
     collect_rarely()
+    # loky would take what a worker remembers, which is bounded, for a leak, and start a new one that knows nothing.
+    process_executor._MAX_MEMORY_LEAK_SIZE = _MOST_GROWTH
 
     def watch() -> None:
         while os.getppid() == parent:

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from datetime import UTC, date, datetime, timedelta
 from itertools import islice
 
+from miner.engine import Pattern
+
 _MONTHS = "january february march april may june july august september october november december".split()
 _ZONES = {"z": 0, "ut": 0, "utc": 0, "gmt": 0, "est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6}
 _ZONES |= {"pst": -8, "pdt": -7, "cet": 1, "cest": 2, "bst": 1, "jst": 9, "kst": 9}
@@ -19,14 +21,14 @@ _SPREADSHEET_DAYS = re.compile(r"[3-5]\d{4}(?:[.,]\d+)?")
 _LONGEST = 80
 
 _HEAD = 1 << 16
+# A time that has a year beside it
+_TIME = Pattern(r":\d\d:\d\d(?:(?<=20\d\d.{15})|(?<=20\d{6}.{9})|(?=.{1,6}20\d\d))", ascii_only=True, fixed_start=True)
 _STAMP = re.compile(
-    rb"20\d\d[-/][01]\d[-/][0-3]\d[ T]\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?"
-    rb"|(?<=[IWEF])20\d{6} \d\d:\d\d:\d\d"  # glog
-    rb"|[A-Z][a-z]{2} +\d\d? \d\d:\d\d:\d\d(?: [A-Z]{3,4})? 20\d\d"  # date, dmesg -T, nvidia-smi
+    r"20\d\d[-/][01]\d[-/][0-3]\d[ T]\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?"
+    r"|(?<=[IWEF])20\d{6} \d\d:\d\d:\d\d"  # glog
+    r"|[A-Z][a-z]{2} +\d\d? \d\d:\d\d:\d\d(?: [A-Z]{3,4})? 20\d\d"  # date, dmesg -T, nvidia-smi
 )
-# A time with a year near it. The first colon is far quicker to look for than a stamp.
-_TIME = re.compile(rb":\d\d:\d\d(?:(?<=20\d\d.{15})|(?<=20\d{6}.{9})|(?=.{1,6}20\d\d))")
-_JOURNAL_STAMP = re.compile(rb'__REALTIME_TIMESTAMP" ?: ?"(\d{16})"')
+_JOURNAL_STAMP = re.compile(r'__REALTIME_TIMESTAMP" ?: ?"(\d{16})"')
 _STAMP_COLUMN = 60  # further right, a date is part of the message, such as the day of a build
 
 
@@ -116,13 +118,14 @@ def _day(text: str, day_first: bool | None) -> datetime | None:
 
 def first_date(content: bytes) -> datetime | None:
     """A log is dated by its own first timestamp, never by the file, so that a copy has the same date."""
-    if content.startswith(b"{") and (journal := _JOURNAL_STAMP.search(content, endpos=_HEAD)):
-        return parse_date(journal[1].decode())
-    for time in islice(_TIME.finditer(content, endpos=_HEAD), 200):
-        start = time.start()
-        line = content.rfind(b"\n", 0, start) + 1
-        if content.startswith(b"{", line) or len(content[line:start].decode(errors="ignore")) <= _STAMP_COLUMN:
-            stamp = _STAMP.search(content, max(line, start - 14), time.end() + 18)
-            if stamp and (moment := parse_date(stamp[0].decode())):
+    log = content[:_HEAD].decode(errors="ignore")
+    if log.startswith("{") and (journal := _JOURNAL_STAMP.search(log, endpos=_HEAD)):
+        return parse_date(journal[1])
+    for time in islice(_TIME.each(log), 200):
+        start, end = time.span()
+        line = log.rfind("\n", 0, start) + 1
+        if start - line <= _STAMP_COLUMN or log.startswith("{", line):
+            stamp = _STAMP.search(log, max(line, start - 14), end + 18)
+            if stamp and (moment := parse_date(stamp[0])):
                 return moment
     return None

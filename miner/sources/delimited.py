@@ -4,17 +4,20 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
+from miner.engine import Pattern
 from miner.sources import columns, limits
 from miner.sources.document import Thread
-from miner.sources.reading import Reading
+from miner.sources.reading import Reading, clean
 from miner.sources.streams import Problem
 
 _HEADER_WITHIN = 12  # lines
 _ROWS_TRIED = 200
-_NOT_IN_A_NAME = re.compile(r"\d\d:\d\d|[{}]|['\"]:|^[^\[]*\]|\[[^\]]*$")
+_NOT_IN_A_NAME = re.compile(r"['\"]:|^[^\[]*\]|\[[^\]]*$")
+_NO_HEADER = Pattern(r"[{}]|\d\d:\d\d")
 _LOGGED = re.compile(r"\[?[IWEF]?[\d/ T-]{0,11}\d\d:\d\d:\d\d|\[?(?:DEBUG|INFO|WARNING|ERROR)\b")
 _FENCE = ["```"]
 _TELLING = ("title", "summary", "subject", "description", "body", "headline")
@@ -29,16 +32,15 @@ class Header(NamedTuple):
 
 
 def header(head: str, chosen: Mapping[str, str]) -> Header | None:
-    lines = head.split("\n", _HEADER_WITHIN)[:_HEADER_WITHIN]
-    start = "\n".join(lines).lower()
-    if not (telling := list(filter(start.__contains__, (*_TELLING, *map(str.lower, chosen.values()))))):
+    telling = _telling(*chosen.values())
+    if not telling.search(head):
         return None
-    near = None
+    lines, near = head.split("\n", _HEADER_WITHIN)[:_HEADER_WITHIN], None
     for number, line in enumerate(lines):
         if number > 1 and all(_LOGGED.match(above) for above in lines[number - 2 : number]):
             break
         # A table drawn with bars is a program's output.
-        if line.startswith("|") or not any(map(line.lower().__contains__, telling)):
+        if line.startswith("|") or not telling.search(line) or _NO_HEADER.search(line):
             continue
         for delimiter in sorted(",;\t|", key=line.count, reverse=True)[:2]:
             names = next(csv.reader([line.replace("\r", " ")], delimiter=delimiter, skipinitialspace=True))
@@ -49,6 +51,13 @@ def header(head: str, chosen: Mapping[str, str]) -> Header | None:
                     return top
                 near = near or top
     return near
+
+
+@cache
+def _telling(*chosen: str) -> Pattern:
+    """Finds one of the words in the first lines."""
+    words = "|".join([*_TELLING, *(re.escape(clean(name)) for name in chosen)])
+    return Pattern(rf"\A(?:.*+\n){{0,{_HEADER_WITHIN - 1}}}?.*?(?i:{words})")
 
 
 def _heads_a_table(top: Header, head: str) -> bool:

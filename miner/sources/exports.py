@@ -30,13 +30,20 @@ _GH_DEFAULT_LIMIT = 30
 
 def recognises(text: str) -> bool:
     broken: list[str] = []
-    found = [record for _, record in islice(records([text], broken.append), _TRIED)]
+    first = (record for _, record in records([text], broken.append))
+    found = list(islice(first, _TRIED // 2 + 1))
     if not found:  # the first record is damaged, or longer than the text
         return bool(broken and _TELLING_KEY.search(text, endpos=1 << 16))
     # One record of a log may look like an issue by chance.
+    known = _known(found)
+    if any(known):
+        known += _known(islice(first, _TRIED - len(found)))
+    return any(known) and 2 * sum(known) >= len(known)
+
+
+def _known(found: Iterable[Any]) -> list[bool]:
     items = [item for record in found for item in _items(record)[:_TRIED]]
-    known = sum(_format(item) is not None and _OF_LOGS.isdisjoint(item) for item in items)
-    return known > 0 and 2 * known >= len(items)
+    return [_format(item) is not None and _OF_LOGS.isdisjoint(item) for item in items]
 
 
 def read(name: str, chunks: Iterable[str], problem: Problem) -> Iterator[Thread]:

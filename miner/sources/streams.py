@@ -26,7 +26,7 @@ def blocks_of(file: IO[bytes]) -> Blocks:
     """Stops at the size that the file had at the start, so that one that keeps growing still ends."""
     try:
         block = file.read(HEAD)
-        if len(block) < HEAD and isinstance(file, io.BufferedReader):  # which reads short only at the end
+        if len(block) < HEAD and isinstance(file, (io.BytesIO, io.BufferedReader)):  # which read short only at the end
             yield block
             return
         left = _bytes_left(file)

@@ -17,6 +17,7 @@ Parts = dict[str, list[str]]  # file names by table
 
 _PART_BYTES = 16 << 20
 _ROW_BYTES = 300
+_LARGE = 2 << 20
 
 
 def batch_of(part: str) -> str:
@@ -27,7 +28,13 @@ def write_part(folder: Path, table: str, batch: str, frame: pl.DataFrame) -> str
     # The random half keeps a task that runs twice from touching its first attempt's file.
     part = f"{batch}-{secrets.token_hex(4)}.parquet"
     content = io.BytesIO()
-    frame.write_parquet(content, compression="zstd", compression_level=1, statistics=False)
+    if frame.estimated_size() < _LARGE:
+        frame.write_parquet(content, compression="zstd", compression_level=1, statistics=False)
+    else:  # polars would first try a dictionary of the texts
+        from pyarrow.parquet import write_table
+
+        options = {"compression": "zstd", "compression_level": 1, "use_dictionary": False, "write_statistics": False}
+        write_table(frame.to_arrow(compat_level=pl.CompatLevel.newest()), content, store_schema=False, **options)
     write_atomically(folder / table / part, content.getvalue())
     return part
 

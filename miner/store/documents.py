@@ -43,8 +43,9 @@ def add_thread(batch: Batch, thread: Thread, sources: Iterable[str]) -> None:
 
 def add_log(batch: Batch, log: Log, source: str, earlier: Version | None) -> tuple[Version, bool]:
     """Also says whether the log begins with its earlier version, and so has only grown."""
-    digest, length, line, created, grown = hashlib.sha256(), 0, 1, None, False
+    digest, length, line, created, grown, last = hashlib.sha256(), 0, 1, None, False, b""
     for content in log.pieces:
+        line, last = line + count_lines(last), content  # most logs have one piece, which need not be counted
         if earlier and length < earlier.length <= length + len(content):
             start = digest.copy()
             start.update(content[: earlier.length - length])
@@ -52,11 +53,12 @@ def add_log(batch: Batch, log: Log, source: str, earlier: Version | None) -> tup
         created = created if length else first_date(content)
         digest.update(content)
         batch.add("texts", [{"id": log.id, "post": 0, "first_line": line, "text": content}])
-        length, line = length + len(content), line + count_lines(content)
+        length += len(content)
     version = Version(digest.hexdigest(), length)
-    row = {"id": log.id, "kind": "log", "sources": [source], "batch": batch.name, "posts": 1, "opened": True}
     if length:
-        batch.add("documents", [row | version._asdict() | {"created": created, "updated": created}])
+        row = {"id": log.id, "kind": "log", "sources": [source], "batch": batch.name, "posts": 1, "opened": True}
+        row.update(digest=version.digest, length=length, created=created, updated=created)
+        batch.add("documents", [row])
     return version, grown
 
 
