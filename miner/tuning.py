@@ -2,16 +2,19 @@
 
 import gc
 import os
+import sys
 
-# Chunks of text come and go all the time. Handing each back to the system costs a tenth of an ingest.
-_KEEP_FREED_MEMORY = {
-    "_RJEM_MALLOC_CONF": "dirty_decay_ms:5000",
+# Pieces of text come and go all the time. Handing each back to the system costs a tenth of an ingest, and mapping
+# them in small pages as much again.
+_FOR_LARGE_BUFFERS = {
+    "_RJEM_MALLOC_CONF": "dirty_decay_ms:5000" + ",thp:always" * (sys.platform == "linux"),
     "ARROW_DEFAULT_MEMORY_POOL": "system",
+    "GLIBC_TUNABLES": os.environ.get("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1"),
     "MALLOC_TRIM_THRESHOLD_": str(128 << 20),
     "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
 }
 _ONE_CORE = {"POLARS_MAX_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-WORKER_ENVIRONMENT = _KEEP_FREED_MEMORY | _ONE_CORE
+WORKER_ENVIRONMENT = _FOR_LARGE_BUFFERS | _ONE_CORE
 
 
 def collect_rarely() -> None:

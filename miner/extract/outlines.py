@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from miner.extract.scan import Split
 
 _BLOCK = 1 << 18  # bytes; the steps on one block stay in the processor's cache
+_WORD = 64  # bits
 
 
 class Outlined(Split):
@@ -21,33 +22,41 @@ class Outlined(Split):
 
     def __init__(self, pieces: Sequence[bytes]) -> None:
         content = np.frombuffer(b"\n".join([*pieces, b""]), np.uint8)
-        short, size = np.empty_like(content), 0
-        ends, short_ends = [np.zeros(1, np.intp)], [np.zeros(1, np.intp)]
-        for start in range(0, len(content), _BLOCK):
-            block = content[start : start + _BLOCK]
-            ends.append(np.flatnonzero(block == ord("\n")) + (start + 1))
-            block = _shortened(block, after_digit=bool(start) and 48 <= content[start - 1] <= 57)
-            short[size : size + len(block)] = block
-            short_ends.append(np.flatnonzero(block == ord("\n")) + (size + 1))
-            size += len(block)
-        offsets = np.concatenate(ends)
+        offsets, zeroed, digits = _scanned(content)
         lines_before = offsets.searchsorted(np.cumsum([0, *(len(piece) + 1 for piece in pieces)]))
         super().__init__(_column(content, offsets), pl.Series(np.diff(lines_before)))
-        self.outlines = _column(short, np.concatenate(short_ends))
+        after_digit = digits << 1
+        after_digit[1:] |= digits[:-1] >> (_WORD - 1)
+        kept = ~(digits & after_digit)
+        mask = pl.Series(pa.Array.from_buffers(pa.bool_(), len(content), [None, pa.py_buffer(kept)]))
+        self.outlines = _column(pl.Series(zeroed).filter(mask).to_numpy(), _set_before(kept, offsets))
 
     def at(self, places: pl.Series) -> pl.Series:
         return super().at(places).str.strip_suffix("\n")
 
 
+def _scanned(content: NDArray[np.uint8]) -> tuple[NDArray[np.intp], NDArray[np.uint8], NDArray[np.uint64]]:
+    """Where the lines start, the text with a 0 for each digit, and a bit for each byte that is a digit."""
+    starts, zeroed = [np.zeros(1, np.intp)], np.empty_like(content)
+    words = np.zeros(len(content) // _WORD + 1, np.uint64)
+    for start in range(0, len(content), _BLOCK):
+        block = content[start : start + _BLOCK]
+        starts.append(np.flatnonzero(block == ord("\n")) + (start + 1))
+        values = block - np.uint8(ord("0"))
+        digits = values < 10
+        values *= digits.view(np.uint8)
+        np.subtract(block, values, out=zeroed[start : start + _BLOCK])
+        bits = np.packbits(digits, bitorder="little")
+        words.view(np.uint8)[start // 8 : start // 8 + len(bits)] = bits
+    return np.concatenate(starts), zeroed, words
+
+
+def _set_before(words: NDArray[np.uint64], places: NDArray[np.intp]) -> NDArray[np.intp]:
+    """How many bits are set before each place."""
+    counts, word = np.bitwise_count(words), places >> 6
+    from_there = np.bitwise_count(words[word] >> (places & 63).view(np.uint64))
+    return np.asarray(np.cumsum(counts, dtype=np.intp)[word] - from_there)
+
+
 def _column(content: NDArray[np.uint8], offsets: NDArray[np.intp]) -> pl.Series:
     return pl.Series(pa.LargeStringArray.from_buffers(len(offsets) - 1, pa.py_buffer(offsets), pa.py_buffer(content)))
-
-
-def _shortened(block: NDArray[np.uint8], *, after_digit: bool) -> NDArray[np.uint8]:
-    values = block - np.uint8(ord("0"))
-    digits = values < 10
-    kept = np.empty_like(digits)
-    kept[0] = not (after_digit and digits[0])
-    np.invert(digits[1:] & digits[:-1], out=kept[1:])
-    values *= digits.view(np.uint8)
-    return pl.Series(block - values).filter(pl.Series(kept)).to_numpy()

@@ -38,8 +38,8 @@ _MASKS = {
 }
 _PRIVATE = {"url", "email", "path", "id", "address", "host"}
 PLACEHOLDER = regex.compile("<(?:" + "|".join(_MASKS) + ")>")
-_SENTENCE_END = regex.compile(r"[.!;](?= [A-Z(\[])| at (?:\S*/|line )| when calling | \(GPU \d| :: |[`\"] *$")
-_LEAD = regex.compile(r"^(?:\(\d\) |what\(\): +|(?:\w+\.){1,8}(?=\w+(?:Error|Exception|NotMet)))")
+_SENTENCE_END = Pattern(r"[.!;](?= [A-Z(\[])| at (?:\S*/|line )| when calling | \(GPU \d| :: |[`\"] *$")
+_LEAD = Pattern(r"^(?:\(\d\) |what\(\): +|(?:\w+\.){1,8}(?=\w+(?:Error|Exception|NotMet)))")
 _NEAR_START = 90
 _PLACEHOLDERS = "<${*MARK}>"
 _PASS_OVER = "(*SKIP)(*FAIL)"
@@ -78,8 +78,8 @@ def cut(text: str, start: int, end: int, *, prose: bool) -> str:
     """The sentence around text[start:end]. In prose, only that span is the program's."""
     if not prose:
         # Without a span, a very short first sentence ("Fatal error.") says too little.
-        stop = _SENTENCE_END.search(text, end or 30)
-        start, end = 0 if start <= _NEAR_START else start, stop.start() if stop else len(text)
+        stop = _SENTENCE_END.search(text[(end := end or 30) :])
+        start, end = 0 if start <= _NEAR_START else start, end + stop.start() if stop else len(text)
     return text[start:end]
 
 

@@ -46,7 +46,7 @@ def _wrapper() -> Pattern:
 
 
 def plain(text: str) -> str:
-    if not (text.isascii() and text.isprintable()):
+    if not text.isascii() or "\t" in text or "\b" in text or "\0" in text:
         text = _typed(text)
     if "[" in text:
         text = _ANSI.sub("", text)

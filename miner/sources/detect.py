@@ -23,6 +23,8 @@ COLUMN_FIELDS = FIELDS
 
 # The second form is JSON Lines whose first line has lost its start.
 _JSON = re.compile(rf'(?:[\s\[\],]++|{AROUND})*+\{{\s*"|[^\n]*+(?<=\}})\n\{{"')
+# Most logs start so, and no other format does.
+_STAMPED_LINES = re.compile(r"(?:(?:\[[\w,]++\]\S{0,9})?\[?[IWEF]?[\d/ T-]{0,11}\d\d:\d\d:\d\d[^\n]*+\n){3}")
 _NO_RECORDS = re.compile(r"\s*+\[[\s\[\],]*+")
 _PROLOG = r"(?:\s++|<\?.*?\?>|<!--.*?-->)*+"
 _HTML = re.compile(rf"(?is){_PROLOG}<(?:!doctype html|html|head|body)\b")
@@ -93,6 +95,9 @@ def _documents(payload: Payload, columns: Mapping[str, str]) -> Iterator[Documen
         yield from parquet.read(name, seekable(payload.file, payload.blocks, "Parquet"), problem, columns)
         return
     head, blocks = _decoded(payload)
+    if _STAMPED_LINES.match(head):
+        yield Log(name, text.pieces(blocks))
+        return
     if "\r" in head and _ends_lines_with_cr(head, columns):
         head, blocks = head.replace("\r", "\n"), map(_with_lf, blocks)
     start = head.lstrip()

@@ -14,12 +14,13 @@ _STRETCH = 1 << 15
 _TEXT_BYTES = bytes([*b"\0\a\b\t\n\v\f\r\x1b", *range(32, 256)])
 _HIGH_BYTE_BESIDE_NUL = re.compile(rb"\0[\x80-\xff]")
 _RETURNS = re.compile(rb"(?<!\r)\r++\n")
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
+_WIDE = tuple(_MARKS)
 _BINARY = {
     b"GGUF\x02": "(a checkpoint)",
     b"GGUF\x03": "(a checkpoint)",
@@ -84,9 +85,8 @@ def _without(count: int, blocks: Blocks) -> Blocks:
 
 
 def _wide_encoding(head: bytes) -> str | None:
-    for mark, encoding in _MARKS:
-        if head.startswith(mark):
-            return encoding
+    if head.startswith(_WIDE):
+        return next(encoding for mark, encoding in _MARKS.items() if head.startswith(mark))
     if b"\0" in head[:8]:
         even, odd = head[:_SAMPLE:2], head[1:_SAMPLE:2]
         for encoding, zeros, letters in (("utf-16-le", odd, even), ("utf-16-be", even, odd)):

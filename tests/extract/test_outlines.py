@@ -8,7 +8,7 @@ from miner.engine import Pattern
 from miner.extract import outlines
 from miner.extract.forms import cues
 
-TEXTS = st.lists(st.text("0179 /:a\n\r显", max_size=30), min_size=1, max_size=4)
+TEXTS = st.lists(st.text("0179 /:a\n\r显", max_size=150), min_size=1, max_size=4)
 
 
 def outline(line):
@@ -25,8 +25,8 @@ def test_each_line_has_a_zero_for_each_run_of_digits(texts):
 
 
 def test_a_number_may_span_two_blocks(monkeypatch):
-    monkeypatch.setattr(outlines, "_BLOCK", 3)
-    assert outlines.Outlined([b"ab1234567c\nd8"]).outlines.to_list() == ["ab0c\n", "d0\n"]
+    monkeypatch.setattr(outlines, "_BLOCK", 8)
+    assert outlines.Outlined([b"ab" + b"1234567" * 20 + b"c\nd8"]).outlines.to_list() == ["ab0c\n", "d0\n"]
 
 
 @given(st.from_regex(re.compile(cues().in_line, re.ASCII), alphabet=st.characters(min_codepoint=32, max_codepoint=126)))
