@@ -89,10 +89,13 @@ class Pattern:
 
     def matches(self, text: str) -> Sequence[Match]:
         try:
+            # Mostly there is none, and a search says so at half the cost.
+            if _cy.match(self._fast, text, len(text), 0, _CONTEXT)[0] is None:
+                return ()
             found = list(_cy.match_generator(self._fast, text, len(text), 0, _CONTEXT))
         except _cy.LibraryError:
             found = list(_cy.match_generator(self._slow, text, len(text), 0, _CONTEXT))
-        return [Match(text, self, data) for data, _, _ in found] if found else ()
+        return [Match(text, self, data) for data, _, _ in found]
 
     def each(self, text: str) -> Iterator[Match]:
         """One at a time, for a pattern too plain to fill the stack."""

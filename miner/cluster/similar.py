@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-import numpy as np
 import regex
 
 from miner.extract.errors import status_symbol
@@ -33,6 +32,7 @@ def leaders(signatures: Sequence[str]) -> list[tuple[int, str]]:
     """
     if not signatures:
         return []
+    import numpy as np
     from sklearn.feature_extraction.text import TfidfVectorizer
 
     # Without IDF, the similarity of two signatures does not shift as the corpus grows.

@@ -1,7 +1,7 @@
 """Reads single environment facts from a line."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
@@ -83,26 +83,30 @@ def fact_keywords(*, prose: bool) -> frozenset[str]:
     return _index(prose).keywords
 
 
-def facts_in(line: Line, post: int, *, prose: bool) -> Iterator[Fact]:
+def facts_in(line: Line, post: int, *, prose: bool) -> list[Fact]:
     """With `prose`, also reads the loose wordings that only people use."""
     written, message = prose and not line.output, line.message
     stated = _stated(message.text, line.keywords, written, post > 0)
     if message.source:
         stated = stated + [pair for pair in _stated(message.source, line.keywords, False, False) if pair[0].weight > 1]
-    for form, value in stated:
-        if form.after and not compiled(form.after).search(text_of(line.before)):
-            continue
-        if form.not_after and compiled(form.not_after).search(text_of(line.before)):
-            continue
-        yield Fact(
+    if not stated:
+        return []
+    text = quoted(message)
+    spoken = written and any(form.where != "prose" for form, _ in stated) and is_sentence(message.text)
+    return [
+        Fact(
             field=form.field,
             value=value,
             post=post,
             line=line.number,
-            text=quoted(message),
-            prose=form.where == "prose" or (written and is_sentence(message.text)),
+            text=text,
+            prose=spoken or form.where == "prose",
             weight=form.weight,
         )
+        for form, value in stated
+        if not form.after or compiled(form.after).search(text_of(line.before))
+        if not form.not_after or not compiled(form.not_after).search(text_of(line.before))
+    ]
 
 
 def quoted(message: Message) -> str:
@@ -114,12 +118,12 @@ def may_follow(line: Line) -> bool:
     return any(form.after or form.not_after for form, _ in _stated(line.message.text, line.keywords, False, False))
 
 
-def answered(line: Line, following: Iterable[str]) -> Line | None:
+def answered(line: Line, following: Callable[[int], Iterable[str]]) -> Line | None:
     """A line that only asks for a version, joined with the answer from the next line that says anything."""
     table, text = load("environment"), line.message.text
-    if len(text) > _LONGEST_QUESTION or not compiled(table["question"]).match(text):
+    if len(text) > _LONGEST_QUESTION or not compiled(table["question"]).search(text):
         return None
-    answer = compiled(table["answer"]).match(next(filter(None, map(text_of, following)), ""))
+    answer = compiled(table["answer"]).match(next(filter(None, map(text_of, following(line.number))), ""))
     if not answer:
         return None
     joined = f"{text.removeprefix('Name: ').rstrip(':*? ')}: {answer[1]}"

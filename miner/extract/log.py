@@ -61,7 +61,7 @@ class Said(msgspec.Struct, gc=False):
 
 def said_in(row: Row) -> list[Said]:
     return [
-        Said(list(facts_in(line, 0, prose=False)), line, error_in(line, 0), _markers_in(line))
+        Said(facts_in(line, 0, prose=False), line, error_in(line, 0), _markers_in(line))
         for line in log_prefilter().lines_in(row)
     ]
 

@@ -27,7 +27,7 @@ class Outlined(Split):
         super().__init__(_column(content, offsets), pl.Series(np.diff(lines_before)))
         after_digit = digits << 1
         after_digit[1:] |= digits[:-1] >> (_WORD - 1)
-        kept = ~(digits & after_digit)
+        kept = ~(digits & after_digit).view(np.uint64)
         mask = pl.Series(pa.Array.from_buffers(pa.bool_(), len(content), [None, pa.py_buffer(kept)]))
         self.outlines = _column(pl.Series(zeroed).filter(mask).to_numpy(), _set_before(kept, offsets))
 

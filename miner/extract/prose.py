@@ -10,8 +10,9 @@ from miner.extract.unwrap import Message
 from miner.knowledge import load
 
 _CHINESE = regex.compile(r"\p{Han}")
-_PUNCTUATION = repeat(".,:;!?()*\"'")
+_MARKS = ".,:;!?()*\"'"
 _PERSONAL = frozenset(["i", "i'm", "im", "i've", "my", "me", "we", "our", "thanks", "thank", "hi"])
+_PERSONAL_WORD = Pattern(rf"(?<!\S)[{_MARKS}]*+(?:{'|'.join(sorted(_PERSONAL))})[{_MARKS}]*+(?!\S)")
 
 
 @cache
@@ -39,11 +40,11 @@ def is_sentence(text: str) -> bool:
 
 def is_personal(text: str) -> bool:
     """A sentence in the first person, or a question: no program prints these."""
-    return text.endswith("?") or not _PERSONAL.isdisjoint(_words(text)) or _is_chinese(text)
+    return text.endswith("?") or bool(_PERSONAL_WORD.search(text.lower())) or _is_chinese(text)
 
 
 def _words(text: str) -> list[str]:
-    return list(map(str.strip, text.lower().split(), _PUNCTUATION))
+    return list(map(str.strip, text.lower().split(), repeat(_MARKS)))
 
 
 def _is_chinese(text: str) -> bool:

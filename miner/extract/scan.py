@@ -1,6 +1,7 @@
 """The prefilter. Polars splits text into lines and keeps the few that hold a keyword of some pattern."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import takewhile
 
 import msgspec
@@ -75,6 +76,7 @@ class Prefilter:
         self._finder = KeywordFinder(self.keywords)
         # A keyword that holds another lets no more lines through, and slows the search.
         self._shortest = [word for word in self.keywords if len(self._finder.held_by(word)) == 1]
+        self._remembered = lru_cache(maxsize=10_000)(self._taken_apart)
 
     def held(self, raw: pl.Series) -> pl.Series:
         if len(raw) < _WORTH_POLARS:
@@ -95,13 +97,17 @@ class Prefilter:
 
     def lines_in(self, row: Row) -> list[Line]:
         """One for each of its messages."""
-        words, width, messages = self.words_in(row.raw), len(row.raw.rstrip()), messages_in(row.raw)
+        words, width, messages = (self._remembered if len(row.raw) <= WINDOW else self._taken_apart)(row.raw)
+        return [
+            Line(row.number, message, row.before, row.after, row.times, output, words, width)
+            for message, output in messages
+        ]
+
+    def _taken_apart(self, raw: str) -> tuple[frozenset[str], int, list[tuple[Message, bool]]]:
+        messages = messages_in(raw)
         if len(messages) > 1:  # of the fields of a record or the states of a progress bar, few hold the keyword
             messages = [message for message in messages if self.may_say(message)]
-        return [
-            Line(row.number, message, row.before, row.after, row.times, is_output(message), words, width)
-            for message in messages
-        ]
+        return self.words_in(raw), len(raw.rstrip()), [(message, is_output(message)) for message in messages]
 
     def may_say(self, message: Message) -> bool:
         return bool(message.level or self.words_in(f"{message.source} {message.text}"))

@@ -55,7 +55,7 @@ def _findings(thread: Thread, texts: list[str], lines: dict[int, list[Line]]) ->
         folded: dict[tuple[str, ...], Error] = {}
         following = _following(texts[number] if place >= 0 else "")
         for line in found:
-            stating = answered(line, following(line.number)) or line
+            stating = answered(line, following) or line
             if place < 0 or post.first_line != 1:
                 line = replace(line, number=thread.title_line if place < 0 else line.number + post.first_line - 1)
             if error := error_in(line, number):

@@ -1,10 +1,12 @@
 """Versions compare as integer tuples: 384.111 is newer than 384.81."""
 
 import re
+from functools import lru_cache
 
 Version = tuple[int, ...]
 
 
+@lru_cache(maxsize=5000)
 def version(text: str) -> Version:
     leading = re.match(r"[0-9]{1,9}(?:\.[0-9]{1,9})*", text)
     return tuple(map(int, leading[0].split("."))) if leading else ()

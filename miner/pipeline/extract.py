@@ -20,9 +20,11 @@ from miner.store.writer import Writer
 
 
 class _Task(NamedTuple):
+    store: Path
     batch: str
-    snapshot: Snapshot
-    kinds: tuple[str, ...]  # of documents
+    documents: tuple[str, ...]  # its parts of these tables
+    texts: tuple[str, ...]
+    logs: bool  # new ones were extracted as they were read
     model: str | None
     extractor: str
 
@@ -33,36 +35,48 @@ def extract_again(writer: Writer, workers: Workers, model: str | None) -> None:
     if extractor != writer.manifest.extractor:
         for table in FINDINGS:
             writer.replace(table, None)
-        _extract(writer, workers, _Task("", writer.draft, ("thread", "log"), model, extractor))
+        _extract(writer, workers, writer.draft, True, model, extractor)
     writer.commit(extractor=extractor, model=model)
 
 
+def expect_threads(writer: Writer, workers: Workers, batch: str, parts: Parts) -> None:
+    """While other files are still read. The work is in vain if copies in them change the batch."""
+    snapshot, manifest = Snapshot(writer.folder, parts), writer.manifest
+    workers.expect(_extract_batch, _task(snapshot, batch, False, manifest.model, manifest.extractor))
+
+
 def extract_new_threads(writer: Writer, workers: Workers, batches: Collection[str]) -> None:
-    """New logs were extracted as they were read."""
-    manifest = writer.manifest
-    _extract(writer, workers, _Task("", writer.draft.only(batches), ("thread",), manifest.model, manifest.extractor))
+    _extract(writer, workers, writer.draft.only(batches), False, writer.manifest.model, writer.manifest.extractor)
 
 
-def _extract(writer: Writer, workers: Workers, whole: _Task) -> None:
-    snapshot = Snapshot(writer.folder.absolute(), whole.snapshot.parts)
-    documents = snapshot.table("documents", pl.col("kind").is_in(whole.kinds), ("batch", "kind", "length"))
-    weight = pl.col("length") * pl.when(pl.col("kind") == "thread").then(THREAD_WEIGHT).otherwise(1)
+def _extract(
+    writer: Writer, workers: Workers, snapshot: Snapshot, logs: bool, model: str | None, extractor: str
+) -> None:
+    is_thread = pl.col("kind") == "thread"
+    documents = snapshot.table("documents", is_thread | logs, ("batch", "kind", "length"))
+    weight = pl.col("length") * pl.when(is_thread).then(THREAD_WEIGHT).otherwise(1)
     sizes = dict(documents.group_by("batch").agg(weight.sum()).iter_rows())
-    tasks = [whole._replace(batch=batch, snapshot=snapshot.only([batch])) for batch in sizes]
+    tasks = [_task(snapshot.only([batch]), batch, logs, model, extractor) for batch in sizes]
     for parts in workers.run("extracting", _extract_batch, tasks, list(sizes.values())):
         writer.adopt(parts)
 
 
+def _task(snapshot: Snapshot, batch: str, logs: bool, model: str | None, extractor: str) -> _Task:
+    documents, texts = (tuple(snapshot.parts.get(table, ())) for table in ("documents", "texts"))
+    return _Task(snapshot.folder.absolute(), batch, documents, texts, logs, model, extractor)
+
+
 def _extract_batch(task: _Task) -> Parts:
     check_worker(task.model, task.extractor)
-    found: dict[str, Findings] = {}
-    documents = task.snapshot.table("documents")
+    snapshot = Snapshot(task.store, {"documents": list(task.documents), "texts": list(task.texts)})
+    documents = snapshot.table("documents")
     threads, logs = documents.filter(kind="thread"), documents.filter(kind="log")
-    if len(logs) and "log" in task.kinds:
-        found |= _of_logs(task.snapshot.pieces("texts", among(logs["id"]) if len(threads) else None))
+    found: dict[str, Findings] = {}
+    if len(logs) and task.logs:
+        found |= _of_logs(snapshot.pieces("texts", among(logs["id"]) if len(threads) else None))
     if len(threads):
-        found |= _of_threads(list(stored_threads(task.snapshot, threads, dated=False)), task.model)
-    batch = Batch(task.snapshot.folder, task.batch)
+        found |= _of_threads(list(stored_threads(snapshot, threads, dated=False)), task.model)
+    batch = Batch(task.store, task.batch)
     add_findings(batch, found)
     return batch.close()
 

@@ -9,7 +9,7 @@ import msgspec
 import polars as pl
 
 from miner.errors import MinerError
-from miner.pipeline.extract import extract_again, extract_new_threads
+from miner.pipeline.extract import expect_threads, extract_again, extract_new_threads
 from miner.pipeline.inputs import Input, inputs
 from miner.pipeline.read import BATCH_WEIGHT, FileResult, ReadResult, ReadTask, prepare, read_files
 from miner.pipeline.reconcile import reconcile
@@ -116,10 +116,11 @@ def _groups(files: Sequence[Input]) -> Iterator[list[Input]]:
     weights = [_FILE_WEIGHT + file.size * (8 if file.name.endswith(_PACKED) else 1) for file in files]
     group: list[Input] = []
     weight, left = 0, sum(weights)
+    least = _LEAST_WEIGHT if left > BATCH_WEIGHT else BATCH_WEIGHT  # less is done before another process has started
     for file, its_weight in zip(files, weights, strict=True):
         group.append(file)
         weight += its_weight
-        if weight >= BATCH_WEIGHT or (weight >= _LEAST_WEIGHT and 3 * weight >= left):
+        if weight >= BATCH_WEIGHT or (weight >= least and 3 * weight >= left):
             yield group
             group, weight, left = [], 0, left - weight
     if group:
@@ -153,8 +154,10 @@ def _read(writer: Writer, workers: Workers, groups: list[list[Input]], columns: 
         total.batches |= result.batches
         total.unchanged |= result.unchanged
         total.grown |= result.grown
-        for parts in result.batches.values():
+        for batch, parts in result.batches.items():
             writer.adopt(parts)
+            if batch in result.with_threads and len(total.files) < len(names):
+                expect_threads(writer, workers, batch, parts)
     return total
 
 

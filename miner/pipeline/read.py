@@ -53,6 +53,7 @@ class FileResult(msgspec.Struct):
 class ReadResult:
     files: list[FileResult] = field(default_factory=list)
     batches: dict[str, Parts] = field(default_factory=dict)
+    with_threads: set[str] = field(default_factory=set)  # names of batches
     unchanged: set[str] = field(default_factory=set)  # ids of threads that were left out as already stored
     grown: set[str] = field(default_factory=set)  # ids of logs that begin with their stored text
 
@@ -72,6 +73,8 @@ class _Reader:
         for copies in self._threads.values():
             thread = merged([thread for thread, _ in copies]) if len(copies) > 1 else copies[0][0]
             add_thread(self._batch, thread, {source for _, source in copies})
+        if self._threads:
+            self.result.with_threads.add(self._batch.name)
         if self._extractor:
             add_findings(self._batch, self._extractor.finish())
         if parts := self._batch.close():

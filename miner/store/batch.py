@@ -18,6 +18,7 @@ Parts = dict[str, list[str]]  # file names by table
 _PART_BYTES = 16 << 20
 _ROW_BYTES = 300
 _LARGE = 2 << 20
+_NAMES = {table: schema.names() for table, schema in SCHEMAS.items()}
 
 
 def batch_of(part: str) -> str:
@@ -44,12 +45,13 @@ class Batch:
         self.name = name or secrets.token_hex(8)
         self._folder = folder
         self._parts: Parts = defaultdict(list)
-        self._rows: dict[str, list[Mapping[str, Any]]] = defaultdict(list)
+        self._rows: dict[str, list[tuple[Any, ...]]] = defaultdict(list)
         self._bytes: dict[str, int] = defaultdict(int)
 
     def add(self, table: str, rows: Iterable[Mapping[str, Any]]) -> None:
+        names = _NAMES[table]
         for row in rows:
-            self._rows[table].append(row)
+            self._rows[table].append(tuple(map(row.get, names)))
             self._bytes[table] += len(row.get("text", "")) + _ROW_BYTES
             if self._bytes[table] >= _PART_BYTES:
                 self._flush(table)
@@ -65,21 +67,16 @@ class Batch:
 
     def _flush(self, table: str) -> None:
         if rows := self._rows.pop(table, None):
-            self.write(table, _columns(rows))
+            self.write(table, dict(zip(_NAMES[table], zip(*rows, strict=True), strict=True)))
         self._bytes[table] = 0
 
 
 def frame(table: str, rows: Sequence[Mapping[str, Any]]) -> pl.DataFrame:
-    return _frame(table, _columns(rows)) if rows else pl.DataFrame(schema=SCHEMAS[table])
-
-
-def _columns(rows: Sequence[Mapping[str, Any]]) -> dict[str, list[Any]]:
-    return {name: [row.get(name) for row in rows] for name in set().union(*rows)}
+    return _frame(table, {name: [row.get(name) for row in rows] for name in _NAMES[table]})
 
 
 def _frame(table: str, columns: Mapping[str, Sequence[Any]]) -> pl.DataFrame:
-    missing = [None] * len(next(iter(columns.values())))
-    return pl.DataFrame([_column(name, kind, columns.get(name, missing)) for name, kind in SCHEMAS[table].items()])
+    return pl.DataFrame([_column(name, kind, columns[name]) for name, kind in SCHEMAS[table].items()])
 
 
 def _column(name: str, kind: pl.DataType, values: Sequence[Any]) -> pl.Series:

@@ -69,7 +69,8 @@ def stored_threads(snapshot: Snapshot, documents: pl.DataFrame, *, dated: bool =
     ids, *columns = (column.to_list() for column in (texts if dated else texts.with_columns(created=None, edited=None)))
     for document, posts in groupby(zip(ids, map(Post, *columns), strict=True), key=itemgetter(0)):
         fields = rows[document]
-        yield Thread(**fields | {"posts": [post for _, post in posts], "keys": tuple(fields["keys"])})
+        fields.update(posts=[post for _, post in posts], keys=tuple(fields["keys"]))
+        yield Thread(**fields)
 
 
 def earlier_states(snapshot: Snapshot, logs: pl.DataFrame) -> set[str]:

@@ -31,7 +31,7 @@ def _leaf(answers: int) -> int:
     node = 0
     for _ in range(DEPTH):
         node = 2 * node + 1 + (answers >> node & 1)
-    return node - _FORKS
+    return int(node - _FORKS)
 
 
 _LEAF_OF_ANSWERS = np.array([_leaf(answers) for answers in range(2**_FORKS)])

@@ -11,13 +11,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+import msgspec
+
 from miner.extract.fixes import words
 
 _CHINESE = re.compile("[\u4e00-\u9fff]")
-_LONGEST_STEM = 16
 
 
-class Phrase(NamedTuple):
+class Phrase(msgspec.Struct, eq=False, gc=False):
     cue: str
     term: str  # lets the text models weigh each phrase for itself
     slots: tuple[int, ...]  # one bit each
@@ -41,6 +42,10 @@ class Matcher:
             for phrase in phrases:
                 self._add(cue, phrase)
         self._parts = [entry for entry in self._entries if entry.startswith("*")]
+        self._stems: dict[str, list[str]] = defaultdict(list)  # by their first two letters
+        for entry in self._entries:
+            if entry.endswith("*") and not entry.startswith("*"):
+                self._stems[entry[:2]].append(entry[:-1])
         self._any_part = re.compile("|".join(re.escape(part.strip("*")) for part in self._parts))
         chinese = sorted(filter(_CHINESE.match, self._entries), key=lambda entry: (-len(entry), entry))
         self._chinese = re.compile("|".join([*chinese, "."]))
@@ -67,8 +72,9 @@ class Matcher:
         for _, slots, phrases in sentence:
             present |= slots
             candidates += phrases
-        masks = [word.slots for word in sentence]
-        for phrase in {phrase for phrase in candidates if phrase.needs & present == phrase.needs}:
+        possible = {phrase: None for phrase in candidates if phrase.needs & present == phrase.needs}
+        masks = [word.slots for word in sentence] if possible else []
+        for phrase in possible:
             first = phrase.slots[0]
             for start, mask in enumerate(masks):
                 if mask & first and (end := _end_of(phrase, masks, start)) is not None:
@@ -94,7 +100,7 @@ class Matcher:
 
     def _look_up(self, word: str) -> Word:
         plain, term = words.forms(word)
-        keys = [plain, term, *(plain[:size] + "*" for size in range(2, min(len(plain), _LONGEST_STEM) + 1))]
+        keys = [plain, term, *(f"{stem}*" for stem in self._stems.get(plain[:2], ()) if plain.startswith(stem))]
         if self._any_part.search(plain):
             keys += [part for part in self._parts if part.strip("*") in plain]
         bits = {bit for key in keys for bit in self._entries.get(key, ())}
