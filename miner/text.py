@@ -26,7 +26,8 @@ def count_lines(content: bytes) -> int:
     if len(content) > _WORTH_NUMPY:
         import numpy as np
 
-        return int(np.count_nonzero(np.frombuffer(content, np.uint8) == ord("\n")))
+        blocks = np.array_split(np.frombuffer(content, np.uint8), len(content) >> 18)  # they fit the cache
+        return sum(int(np.count_nonzero(block == ord("\n"))) for block in blocks)
     return len(content) - len(content.replace(b"\n", b""))
 
 

@@ -4,6 +4,7 @@ import re
 from collections import deque
 from collections.abc import Sequence
 from functools import cache
+from typing import NamedTuple
 
 import msgspec
 
@@ -28,10 +29,17 @@ _TROUBLE = Pattern("(?i)error|fail|abort")
 _HOST_ROW = Pattern(r"host +: (\S+)")  # in torchrun's table of failures
 
 
+class Marker(NamedTuple):
+    kind: str
+    pattern: str
+
+
 @cache
-def _markers() -> KeywordIndex[tuple[str, str]]:
+def _markers() -> KeywordIndex[Marker]:
     markers = load("lines")["markers"]
-    return KeywordIndex([(pattern, (kind, pattern)) for kind, patterns in markers.items() for pattern in patterns])
+    return KeywordIndex(
+        [(pattern, Marker(kind, pattern)) for kind, patterns in markers.items() for pattern in patterns]
+    )
 
 
 @cache
@@ -45,9 +53,8 @@ def log_prefilter() -> Prefilter:
     return Prefilter(error_keywords() | fact_keywords(prose=False) | _markers().keywords | complaints)
 
 
-def _markers_in(line: Line) -> list[tuple[str, Match]]:
-    candidates = _markers().candidates(line.keywords)
-    return [(kind, match) for kind, pattern in candidates if (match := compiled(pattern).search(line.message.text))]
+def markers_in(text: str, possible: list[Marker]) -> list[tuple[Marker, Match]]:
+    return [(marker, match) for marker in possible if (match := compiled(marker.pattern).search(text))]
 
 
 class Said(msgspec.Struct, gc=False):
@@ -56,12 +63,17 @@ class Said(msgspec.Struct, gc=False):
     facts: Sequence[Fact]
     line: Line | None = None  # not needed for facts alone
     error: Error | None = None
-    markers: Sequence[tuple[str, Match]] = ()
+    markers: Sequence[tuple[Marker, Match]] = ()
 
 
 def said_in(row: Row) -> list[Said]:
     return [
-        Said(facts_in(line, 0, prose=False), line, error_in(line, 0), _markers_in(line))
+        Said(
+            facts_in(line, 0, prose=False),
+            line,
+            error_in(line, 0),
+            markers_in(line.message.text, _markers().candidates(line.keywords)),
+        )
         for line in log_prefilter().lines_in(row)
     ]
 
@@ -93,8 +105,8 @@ class LogReader:
                 self._last_lines.append(None if said.error else line)
                 if said.error:
                     self._add(said.error, line)
-                for kind, match in said.markers:
-                    self._note(kind, match, line)
+                for marker, match in said.markers:
+                    self._note(marker.kind, match, line)
 
     def _add(self, error: Error, line: Line) -> None:
         failure = error.level in ("cause", "symptom")

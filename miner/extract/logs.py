@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
+from operator import attrgetter
 from typing import NamedTuple
 
 import polars as pl
@@ -54,11 +55,10 @@ class LogExtractor:
         """Polars works on a column with one core, so several lots run side by side."""
         held, self._held, self._size = self._held, [], 0
         ends = [(log, _blank_at_end(piece)) for log, piece in held]
-        pieces = [piece for _, piece in held]
         if _THREADS == 1:
-            self._read(ends, _sift(pieces))
+            self._read(ends, _sift(held))
             return
-        self._running.append((ends, _pool().submit(_sift, pieces)))
+        self._running.append((ends, _pool().submit(_sift, held)))
         if len(self._running) > _THREADS:
             self._read_next()
 
@@ -76,8 +76,11 @@ class LogExtractor:
             reader.last_line = reader.last_line if blank is None else reader.line_breaks + size - blank
             reader.line_breaks += size - 1
         numbered = rows.with_columns(pl.col("number") + pl.Series(before, dtype=pl.Int64).gather(rows["index"]))
-        for row in rows_of(numbered):
-            readers[row.index].read(said_at(row), row.run)
+        in_order = list(rows_of(numbered))
+        # Lines of one form are read together, which keeps their patterns in the processor's cache.
+        said = {id(row): said_at(row) for row in sorted(in_order, key=attrgetter("form"))}
+        for row in in_order:
+            readers[row.index].read(said[id(row)], row.run)
         for log in list(self._readers)[:-1]:
             self._found[log] = self._readers.pop(log).findings()
 
@@ -103,7 +106,8 @@ def _blank_at_end(piece: bytes) -> int | None:
     return None
 
 
-def _sift(pieces: list[bytes]) -> _Sifted:
+def _sift(held: list[tuple[str, bytes]]) -> _Sifted:
+    logs, pieces = zip(*held, strict=True)
     if sum(map(len, pieces)) < _AT_ONCE and sum(count_lines(piece) + 1 for piece in pieces) <= _FEW:
         split = Split.of(pl.Series(pieces, dtype=pl.Binary).cast(pl.String))
         return _Sifted(split.sizes.to_list(), log_prefilter().survivors(split), said_in)
@@ -113,4 +117,4 @@ def _sift(pieces: list[bytes]) -> _Sifted:
     from miner.extract.repeats import needed
 
     split = Outlined(pieces)
-    return _Sifted(split.sizes.to_list(), needed(split), recalled)
+    return _Sifted(split.sizes.to_list(), needed(split, pl.Series(logs).rle_id()), recalled)

@@ -8,12 +8,13 @@ from msgspec.structs import replace
 from miner.extract.errors import error_again, last_word, spelling_in
 from miner.extract.facts import may_follow, quoted
 from miner.extract.findings import Error, Fact
-from miner.extract.log import NUMBER, Said, said_in
+from miner.extract.log import NUMBER, Marker, Said, markers_in, said_in
 from miner.extract.scan import Line, Row
 from miner.extract.unwrap import Message, unwrap
 from miner.knowledge.catalog import Spelling
 
 _MOST_REMEMBERED = 50_000
+_MOST_MESSAGES = 8
 
 
 class _Memory(msgspec.Struct, frozen=True):
@@ -24,6 +25,7 @@ class _Memory(msgspec.Struct, frozen=True):
     facts: tuple[Fact, ...]
     error: Error | None
     spelling: Spelling | None
+    markers: list[Marker]
     complains: bool
 
 
@@ -32,6 +34,8 @@ _memories: dict[tuple[object, ...], list[_Memory] | None] = {}  # None where eac
 
 def recalled(row: Row) -> list[Said]:
     messages = unwrap(row.raw)
+    if len(messages) > _MOST_MESSAGES:
+        return said_in(row)
     # A malformed timestamp is not taken off, and shows in how the message starts.
     key: tuple[object, ...] = (row.form,)
     for message in messages:
@@ -52,14 +56,15 @@ def _memory(said: Said, messages: list[Message]) -> _Memory | None:
     line, error = said.line, said.error
     assert line
     text, spelling = line.message.text, spelling_in(line) if error else None
-    if said.markers or may_follow(line) or (error and error_again(error, spelling, line) != error):
+    if may_follow(line) or (error and error_again(error, spelling, line) != error):
         return None
     values = NUMBER.findall(" ".join(fact.value for fact in said.facts))
     # 7.5 may come from "major: 7 minor: 5".
     numbers = {part for value in values for part in ([value] if value in text else value.split("."))}
     # The reader changes an error as it settles the log.
     kept, complains = replace(error) if error else None, not error and bool(last_word(line))
-    return _Memory(messages.index(line.message), numbers, tuple(said.facts), kept, spelling, complains)
+    markers = [marker for marker, _ in said.markers]
+    return _Memory(messages.index(line.message), numbers, tuple(said.facts), kept, spelling, markers, complains)
 
 
 def _again(known: list[_Memory], messages: list[Message], row: Row) -> list[Said] | None:
@@ -72,7 +77,9 @@ def _again(known: list[_Memory], messages: list[Message], row: Row) -> list[Said
                 return None
             text = quoted(message)
             said.facts = [replace(fact, line=row.number, text=text) for fact in memory.facts]
-        if memory.error or memory.complains:
+        if memory.markers:
+            said.markers = markers_in(message.text, memory.markers)
+        if memory.error or memory.markers or memory.complains:
             said.line = Line(row.number, message, row.before, row.after, row.times)
             if memory.error:
                 said.error = error_again(memory.error, memory.spelling, said.line)

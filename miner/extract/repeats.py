@@ -4,15 +4,16 @@ from enum import IntEnum
 
 import msgspec
 import polars as pl
-import pyarrow as pa
 
 from miner.extract.errors import last_word
+from miner.extract.facts import may_follow
 from miner.extract.forms import formed_survivors, telling_numbers
 from miner.extract.log import LAST_LINES, said_in
 from miner.extract.outlines import Outlined
 from miner.extract.scan import Row, rows_of
 
 _MOST_REMEMBERED = 100_000
+_LAST_WORDS = pl.col("at_end") & pl.col("complains")
 
 
 class _Need(IntEnum):
@@ -38,38 +39,50 @@ _NOTHING = _Meaning()
 _meanings: dict[int, _Meaning] = {}
 
 
-def needed(split: Outlined) -> pl.DataFrame:
-    """The survivors that a reader needs. The first of an error's repeats stands for those that are left out."""
+def needed(split: Outlined, logs: pl.Series) -> pl.DataFrame:
+    """The survivors that a reader needs. `logs` has a number for the log of each piece."""
     at_end = pl.col("index").ne_missing(pl.col("index").shift(-LAST_LINES))
     rows = formed_survivors(split).with_columns(times=1, at_end=at_end)
-    meanings = _learn(rows.filter(pl.col("form").is_first_distinct()), split)
+    firsts = rows.filter(pl.col("form").is_first_distinct())
+    forms, meanings = firsts.select("form"), _learn(firsts, split)
+    table = forms.with_columns(
+        need=pl.Series([meaning.need for meaning in meanings], dtype=pl.Int8),
+        run=pl.Series([meaning.run for meaning in meanings], dtype=pl.Int64),
+        complains=pl.Series([meaning.complains for meaning in meanings], dtype=pl.Boolean),
+    )
+    rows = _ends_of_runs(rows.join(table, on="form", maintain_order="left"))
+    # Many lines name the GPU or the framework, each in its own words.
+    facts = forms[[place for place, meaning in enumerate(meanings) for _ in meaning.facts]].with_columns(
+        fact=pl.Series([fact for meaning in meanings for fact in meaning.facts], dtype=pl.Int64)
+    )
+    stated = rows.select("place", "form", log=logs.gather(rows["index"])).join(facts, "form", maintain_order="left")
+    news = stated.filter(pl.struct("log", "fact").is_first_distinct())["place"].implode()
+    return split.with_text(rows.filter((pl.col("need") != _Need.FACT) | _LAST_WORDS | pl.col("place").is_in(news)))
+
+
+def _ends_of_runs(rows: pl.DataFrame) -> pl.DataFrame:
+    """The first line of a run stands for those that are left out."""
     need, number, alike = pl.col("need"), pl.col("number"), ("index", "run")
-    last_words = pl.col("at_end") & pl.col("complains")
     before_marker = (need == _Need.FAILURE) & (
         pl.when(need >= _Need.FAILURE).then(need).shift(-1).backward_fill() == _Need.MARKER
     )
     kept = pl.any_horizontal(
         "first",
-        last_words,
+        _LAST_WORDS,
         before_marker,
         need == _Need.MARKER,
         (need > _Need.FACT) & (number == number.max().over(alike)),
     )
-    rows = (
-        rows.join(meanings, on="form", maintain_order="left")
-        .filter((need > _Need.NONE) | last_words)
+    return (
+        rows.filter((need > _Need.NONE) | _LAST_WORDS)
         .with_columns(first=number == number.min().over(alike), count=pl.len().over(alike))
         .filter(kept)
         .with_columns(times=pl.when("first").then(1 + pl.col("count") - pl.len().over(alike)).otherwise(1))
     )
-    # Many lines name the GPU or the framework, each in its own words.
-    stated = rows.select("place", "index", "facts").explode("facts")
-    news = stated.filter(pl.struct("index", "facts").is_first_distinct())["place"]
-    return split.with_text(rows.filter((need != _Need.FACT) | last_words | pl.col("place").is_in(news.implode())))
 
 
-def _learn(firsts: pl.DataFrame, split: Outlined) -> pl.DataFrame:
-    """The `need`, `run`, `complains` and `facts` of each `form`."""
+def _learn(firsts: pl.DataFrame, split: Outlined) -> list[_Meaning]:
+    """Reads the lines whose forms are new."""
     if len(_meanings) > _MOST_REMEMBERED:
         _meanings.clear()
     forms = firsts["form"].to_list()
@@ -78,19 +91,7 @@ def _learn(firsts: pl.DataFrame, split: Outlined) -> pl.DataFrame:
     rows = rows_of(split.with_text(new))
     learned = dict(zip(new["form"].to_list(), map(_meaning, rows, new["wording"].to_list()), strict=True))
     _meanings.update(learned)
-    known = [meaning or learned[form] for form, meaning in zip(forms, found, strict=True)]
-    return firsts.select(
-        "form",
-        need=pl.Series([meaning.need for meaning in known], dtype=pl.Int8),
-        run=pl.Series([meaning.run for meaning in known], dtype=pl.Int64),
-        complains=pl.Series([meaning.complains for meaning in known], dtype=pl.Boolean),
-        facts=_lists([meaning.facts for meaning in known]),
-    )
-
-
-def _lists(values: list[tuple[int, ...]]) -> pl.Series:
-    """Polars would make a column of each."""
-    return pl.Series(pa.array(values, pa.large_list(pa.int64())))
+    return [meaning or learned[form] for form, meaning in zip(forms, found, strict=True)]
 
 
 def _meaning(row: Row, wording: int) -> _Meaning:
@@ -99,6 +100,8 @@ def _meaning(row: Row, wording: int) -> _Meaning:
         return _Meaning(_Need.MARKER)
     errors = [one.error for one in read if one.error]
     facts = tuple(hash((fact.field, fact.value)) for one in read for fact in one.facts)
+    if any(one.line and may_follow(one.line) for one in read):
+        facts = (hash(row.form),)  # they hang on the line before, so no other form says the same
     complains = not errors and any(one.line and last_word(one.line) for one in read)
     if not (errors or facts or complains):
         return _NOTHING

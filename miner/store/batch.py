@@ -26,8 +26,17 @@ def batch_of(part: str) -> str:
 
 
 def write_part(folder: Path, table: str, batch: str, frame: pl.DataFrame) -> str:
+    part = _new_part(batch)
+    write_atomically(folder / table / part, _as_parquet(frame))
+    return part
+
+
+def _new_part(batch: str) -> str:
     # The random half keeps a task that runs twice from touching its first attempt's file.
-    part = f"{batch}-{secrets.token_hex(4)}.parquet"
+    return f"{batch}-{secrets.token_hex(4)}.parquet"
+
+
+def _as_parquet(frame: pl.DataFrame) -> bytes:
     content = io.BytesIO()
     if frame.estimated_size() < _LARGE:
         frame.write_parquet(content, compression="zstd", compression_level=1, statistics=False)
@@ -36,8 +45,7 @@ def write_part(folder: Path, table: str, batch: str, frame: pl.DataFrame) -> str
 
         options = {"compression": "zstd", "compression_level": 1, "use_dictionary": False, "write_statistics": False}
         write_table(frame.to_arrow(compat_level=pl.CompatLevel.newest()), content, store_schema=False, **options)
-    write_atomically(folder / table / part, content.getvalue())
-    return part
+    return content.getvalue()
 
 
 class Batch:

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 from unittest.mock import patch
 
+import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -72,7 +73,7 @@ def test_a_number_that_names_something_is_never_taken_for_a_repeat(both_ways):
 
 def test_a_repeated_error_is_read_twice_and_counted():
     text = "".join(f"10:00:{n % 60:02} {OOM.replace('2.00', str(n))}\n" for n in range(3000))
-    assert len(repeats.needed(Outlined([text.encode()]))) == 2
+    assert len(repeats.needed(Outlined([text.encode()]), pl.Series([0]))) == 2
     [error] = extract_log([text, "step 1\n", text]).errors
     assert (error.line, error.last_line, error.count) == (1, 6001, 6000)
 
