@@ -20,6 +20,7 @@ _EPOCH = re.compile(r"(?:\d{9,10}|\d{12,13}|\d{15,16})(?:\.\d+)?")
 _SPREADSHEET_DAYS = re.compile(r"[3-5]\d{4}(?:[.,]\d+)?")
 _LONGEST = 80
 
+_TOP = 1000
 _HEAD = 1 << 16
 # A time that has a year beside it
 _TIME = Pattern(r":\d\d:\d\d(?:(?<=20\d\d.{15})|(?<=20\d{6}.{9})|(?=.{1,6}20\d\d))", ascii_only=True, fixed_start=True)
@@ -28,7 +29,7 @@ _STAMP = re.compile(
     r"|(?<=[IWEF])20\d{6} \d\d:\d\d:\d\d"  # glog
     r"|[A-Z][a-z]{2} +\d\d? \d\d:\d\d:\d\d(?: [A-Z]{3,4})? 20\d\d"  # date, dmesg -T, nvidia-smi
 )
-_JOURNAL_STAMP = re.compile(r'__REALTIME_TIMESTAMP" ?: ?"(\d{16})"')
+_JOURNAL_STAMP = Pattern(r'__REALTIME_TIMESTAMP" ?: ?"(\d{16})"', ascii_only=True, fixed_start=True)
 _STAMP_COLUMN = 60  # further right, a date is part of the message, such as the day of a build
 
 
@@ -118,8 +119,13 @@ def _day(text: str, day_first: bool | None) -> datetime | None:
 
 def first_date(content: bytes) -> datetime | None:
     """A log is dated by its own first timestamp, never by the file, so that a copy has the same date."""
-    log = content[:_HEAD].decode(errors="ignore")
-    if log.startswith("{") and (journal := _JOURNAL_STAMP.search(log, endpos=_HEAD)):
+    top = content.find(b"\n", _TOP, _HEAD) + 1  # mostly enough
+    return _first_date(content[:top]) or _first_date(content[:_HEAD])
+
+
+def _first_date(content: bytes) -> datetime | None:
+    log = content.decode(errors="ignore")
+    if log.startswith("{") and (journal := _JOURNAL_STAMP.search(log)):
         return parse_date(journal[1])
     for time in islice(_TIME.each(log), 200):
         start, end = time.span()

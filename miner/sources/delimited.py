@@ -55,9 +55,10 @@ def header(head: str, chosen: Mapping[str, str]) -> Header | None:
 
 @cache
 def _telling(*chosen: str) -> Pattern:
-    """Finds one of the words in the first lines."""
+    """Finds a cell in the first lines that starts with one of the words, or nearly so as in "Problem description"."""
     words = "|".join([*_TELLING, *(re.escape(clean(name)) for name in chosen)])
-    return Pattern(rf"\A(?:.*+\n){{0,{_HEADER_WITHIN - 1}}}?.*?(?i:{words})")
+    cell = rf"[ \"'_*#\xa0]*+[^,;\t|\n]{{0,10}}?(?i:{words})"
+    return Pattern(rf"\A(?:.*+\n){{0,{_HEADER_WITHIN - 1}}}?(?:[^,;\t|\n]*+[,;\t|])*?{cell}")
 
 
 def _heads_a_table(top: Header, head: str) -> bool:

@@ -4,6 +4,8 @@ import io
 import secrets
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -26,14 +28,10 @@ def batch_of(part: str) -> str:
 
 
 def write_part(folder: Path, table: str, batch: str, frame: pl.DataFrame) -> str:
-    part = _new_part(batch)
+    # The random half keeps a task that runs twice from touching its first attempt's file.
+    part = f"{batch}-{secrets.token_hex(4)}.parquet"
     write_atomically(folder / table / part, _as_parquet(frame))
     return part
-
-
-def _new_part(batch: str) -> str:
-    # The random half keeps a task that runs twice from touching its first attempt's file.
-    return f"{batch}-{secrets.token_hex(4)}.parquet"
 
 
 def _as_parquet(frame: pl.DataFrame) -> bytes:
@@ -48,6 +46,11 @@ def _as_parquet(frame: pl.DataFrame) -> bytes:
     return content.getvalue()
 
 
+@cache
+def _background() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(1)
+
+
 class Batch:
     def __init__(self, folder: Path, name: str | None = None) -> None:
         self.name = name or secrets.token_hex(8)
@@ -55,6 +58,7 @@ class Batch:
         self._parts: Parts = defaultdict(list)
         self._rows: dict[str, list[tuple[Any, ...]]] = defaultdict(list)
         self._bytes: dict[str, int] = defaultdict(int)
+        self._writing: tuple[str, Future[str]] | None = None
 
     def add(self, table: str, rows: Iterable[Mapping[str, Any]]) -> None:
         names = _NAMES[table]
@@ -67,11 +71,19 @@ class Batch:
     def close(self) -> Parts:
         for table in list(self._rows):
             self._flush(table)
+        self._wait()
         return dict(self._parts)
 
     def write(self, table: str, columns: Mapping[str, Sequence[Any]]) -> None:
-        """As a part of its own."""
-        self._parts[table].append(write_part(self._folder, table, self.name, _frame(table, columns)))
+        """As a part of its own. Reading goes on while it is compressed and reaches the disk."""
+        rows = _frame(table, columns)
+        self._wait()
+        self._writing = table, _background().submit(write_part, self._folder, table, self.name, rows)
+
+    def _wait(self) -> None:
+        if self._writing:
+            (table, part), self._writing = self._writing, None
+            self._parts[table].append(part.result())
 
     def _flush(self, table: str) -> None:
         if rows := self._rows.pop(table, None):
