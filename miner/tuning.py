@@ -19,7 +19,7 @@ WORKER_ENVIRONMENT = _FOR_LARGE_BUFFERS | _ONE_CORE
 
 def collect_rarely() -> None:
     """Extraction makes millions of small objects and next to no cycles."""
-    gc.set_threshold(100_000, 50, 100)
+    gc.set_threshold(1_000_000, 50, 100)
 
 
 def limit_threads(jobs: int | None) -> None:

@@ -12,6 +12,7 @@ import polars as pl
 from miner.extract.findings import Findings
 from miner.extract.log import LogReader, Said, log_prefilter, said_in
 from miner.extract.scan import Row, Split, rows_of
+from miner.extract.unwrap import WINDOW
 from miner.text import count_lines
 
 _FEW = 2000  # lines: reading them all is quicker than finding the repeats
@@ -108,7 +109,7 @@ def _blank_at_end(piece: bytes) -> int | None:
 
 def _sift(held: list[tuple[str, bytes]]) -> _Sifted:
     logs, pieces = zip(*held, strict=True)
-    if sum(map(len, pieces)) < _AT_ONCE and sum(count_lines(piece) + 1 for piece in pieces) <= _FEW:
+    if sum(map(len, pieces)) < _FEW * WINDOW and sum(count_lines(piece) + 1 for piece in pieces) <= _FEW:
         split = Split.of(pl.Series(pieces, dtype=pl.Binary).cast(pl.String))
         return _Sifted(split.sizes.to_list(), log_prefilter().survivors(split), said_in)
     # They import numpy, which a short log can do without.

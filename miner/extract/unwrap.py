@@ -64,10 +64,16 @@ def unwrap(raw: str) -> list[Message]:
     if "\r" in raw:
         return [message for segment in raw.split("\r") for message in unwrap(segment)]
     text = plain(raw)
-    message = _BARE if (record := _json_record(text)) else _stripped(text, _BARE)
-    record = record or _json_record(message.text)
-    messages = list(_json_messages(record, message)) if record else [message]
+    messages = _of_record(text) if '{"' in text else [_stripped(text, _BARE)]
     return messages if len(text) <= WINDOW else [window for message in messages for window in _windows(message)]
+
+
+def _of_record(text: str) -> list[Message]:
+    """The line may be a JSON record, bare or behind a prefix."""
+    if record := _json_record(text):
+        return list(_json_messages(record, _BARE))
+    outer = _stripped(text, _BARE)
+    return list(_json_messages(record, outer)) if (record := _json_record(outer.text)) else [outer]
 
 
 def _windows(message: Message) -> list[Message]:
@@ -81,12 +87,12 @@ def first_message(raw: str) -> Message:
 
 
 def _stripped(text: str, outer: Message) -> Message:
-    _, level, rank, host, logged, source = astuple(outer)
     if "%|" in text:
         text = _PROGRESS_BAR.sub("", text).lstrip()
     # One substitution hands over all groups of all wrappers, at a fraction of the cost of asking for each.
     groups = _wrapper().sub(_GROUPS, text[:WINDOW]).split("\0")
     text = groups.pop() + text[WINDOW:]
+    _, level, rank, host, logged, source = astuple(outer)
     for start in range(0, len(groups), 5):
         markup, its_level, its_rank, its_host, its_source = groups[start : start + 5]
         logged = logged or not markup

@@ -16,7 +16,7 @@ from miner.pipeline.reconcile import reconcile
 from miner.pipeline.settings import Settings, is_url
 from miner.pipeline.workers import Workers
 from miner.sources.detect import COLUMN_FIELDS, is_warning
-from miner.store.batch import frame
+from miner.store.batch import frame_of
 from miner.store.documents import Version
 from miner.store.excerpts import keep_excerpts
 from miner.store.writer import Writer, writing
@@ -61,16 +61,18 @@ def ingest(settings: Settings) -> Ingested:
     _check(settings, summary)
     with writing(store, create=True) as writer, Workers(settings.jobs, settings.scheduler) as workers:
         extract_again(writer, workers, _model(settings.model, writer.manifest.model))
-        known = {row[0]: row[1:] for row in writer.draft.table("files").iter_rows()}
+        files = writer.draft.table("files")
+        known = dict(zip(files["path"].to_list(), files["stamp"].to_list(), strict=True))
+        troubled = dict(files.filter(pl.col("problems").list.len() > 0).select("path", "problems").iter_rows())
         own = [Path(path) for path in (settings.out, settings.overrides, settings.metrics, "miner.toml") if path]
         due = []
         for file in inputs(settings.sources, store, own, lambda *skip: summary.skipped.append(Notice(*skip))):
-            stamp, problems = known.get(file.name, (None, ()))
             # A table may read otherwise with other column names.
             file.stamp += f" {sorted(settings.columns.items())}" if settings.columns else ""
-            if stamp == file.stamp:
+            if known.get(file.name) == file.stamp:
                 summary.unchanged += 1
-                summary.problems += [Notice(file.name, problem) for problem in problems]
+                if file.name in troubled:
+                    summary.problems += [Notice(file.name, problem) for problem in troubled[file.name]]
             else:
                 due.append(file)
                 if len(due) == _WORTH_WAKING:
@@ -165,7 +167,8 @@ def _record(writer: Writer, results: list[FileResult]) -> None:
     """Skipped files are left out, so that the next run tries them again."""
     read = [result for result in results if not result.skipped]
     if read:
-        rows = frame("files", [{"path": r.file.name, "stamp": r.file.stamp, "problems": r.problems} for r in read])
+        paths, stamps = [r.file.name for r in read], [r.file.stamp for r in read]
+        rows = frame_of("files", {"path": paths, "stamp": stamps, "problems": [r.problems for r in read]})
         writer.replace("files", pl.concat([writer.draft.table("files"), rows]).unique("path", keep="last"))
 
 

@@ -105,7 +105,8 @@ class _Reader:
             version, grown = add_log(self._batch, Log(document.id, self._extracting(document)), source, earlier)
             self._logs.add(document.id)
             self._weight += version.length
-            self.result.grown |= {document.id} if grown else set()
+            if grown:
+                self.result.grown.add(document.id)
             return version != earlier
         if earlier and earlier.digest == document.digest():
             self.result.unchanged.add(document.id)

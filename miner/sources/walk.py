@@ -49,6 +49,6 @@ def listing(paths: Iterable[Path], skip: Skip, avoid: Iterable[Path] = ()) -> It
 def _children(folder: str, real: str) -> list[tuple[str, str]]:
     """Last first, each with its real path. Only a link needs the costly look-up."""
     with os.scandir(folder) as entries:
-        shown = sorted((entry for entry in entries if entry.name[0] != "."), key=attrgetter("name"), reverse=True)
+        found = sorted(entries, key=attrgetter("name"), reverse=True)
     prefix = real.rstrip(os.sep) + os.sep
-    return [(e.path, os.path.realpath(e) if e.is_symlink() else prefix + e.name) for e in shown]
+    return [(e.path, os.path.realpath(e) if e.is_symlink() else prefix + e.name) for e in found if e.name[0] != "."]

@@ -30,13 +30,15 @@ def batch_of(part: str) -> str:
 def write_part(folder: Path, table: str, batch: str, frame: pl.DataFrame) -> str:
     # The random half keeps a task that runs twice from touching its first attempt's file.
     part = f"{batch}-{secrets.token_hex(4)}.parquet"
-    write_atomically(folder / table / part, _as_parquet(frame))
+    write_atomically(
+        folder / table / part, _as_parquet(frame, long_texts=table == "texts" and frame.estimated_size() > _LARGE)
+    )
     return part
 
 
-def _as_parquet(frame: pl.DataFrame) -> bytes:
+def _as_parquet(frame: pl.DataFrame, *, long_texts: bool) -> bytes:
     content = io.BytesIO()
-    if frame.estimated_size() < _LARGE:
+    if not long_texts:
         frame.write_parquet(content, compression="zstd", compression_level=1, statistics=False)
     else:  # polars would first try a dictionary of the texts
         from pyarrow.parquet import write_table
@@ -76,7 +78,7 @@ class Batch:
 
     def write(self, table: str, columns: Mapping[str, Sequence[Any]]) -> None:
         """As a part of its own. Reading goes on while it is compressed and reaches the disk."""
-        rows = _frame(table, columns)
+        rows = frame_of(table, columns)
         self._wait()
         self._writing = table, _background().submit(write_part, self._folder, table, self.name, rows)
 
@@ -92,26 +94,25 @@ class Batch:
 
 
 def frame(table: str, rows: Sequence[Mapping[str, Any]]) -> pl.DataFrame:
-    return _frame(table, {name: [row.get(name) for row in rows] for name in _NAMES[table]})
+    return frame_of(table, {name: [row.get(name) for row in rows] for name in _NAMES[table]})
 
 
-def _frame(table: str, columns: Mapping[str, Sequence[Any]]) -> pl.DataFrame:
+def frame_of(table: str, columns: Mapping[str, Sequence[Any]]) -> pl.DataFrame:
     return pl.DataFrame([_column(name, kind, columns[name]) for name, kind in SCHEMAS[table].items()])
 
 
 def _column(name: str, kind: pl.DataType, values: Sequence[Any]) -> pl.Series:
     # Polars builds lists and zoned times one Python object at a time; these ways are much faster.
     if kind == pl.List(pl.String):
-        joined = pl.Series(name, ["".join(f"\0{item}" for item in value or ()) for value in values], pl.String)
+        joined = pl.Series(name, ["\0".join(("", *value)) if value else "" for value in values], pl.String)
         return joined.str.split("\0").list.slice(1)
     if isinstance(kind, pl.List):
-        return pl.Series(name, [msgspec.json.encode(value).decode() for value in values], pl.String).str.json_decode(
-            kind
-        )
+        records = [msgspec.json.encode(value).decode() for value in values]
+        return pl.Series(name, records, pl.String).str.json_decode(kind)
     if isinstance(kind, pl.Datetime):
         micros = [value and round(value.timestamp() * 1e6) for value in values]
         return pl.Series(name, micros, pl.Int64).cast(kind)
-    if kind == pl.String and bytes in set(map(type, values)):  # a log's text, which is never decoded
+    if name == "text" and bytes in set(map(type, values)):  # a log's text, which is never decoded
         encoded = [value.encode() if isinstance(value, str) else value for value in values]
         return pl.Series(name, encoded, pl.Binary).cast(kind)
     return pl.Series(name, values, kind)
