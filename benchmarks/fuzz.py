@@ -32,7 +32,7 @@ import pyarrow.parquet as pq  # type: ignore[import-untyped, unused-ignore]
 import zstandard
 
 from miner.errors import InputError
-from miner.extract.fixes import load_model, read_fixes
+from miner.extract.fixes import add_fixes, load_model
 from miner.extract.logs import extract_log
 from miner.extract.thread import extract_threads
 from miner.sources.detect import documents, log_chunks
@@ -113,7 +113,7 @@ def mine_thread(data: bytes) -> None:
     text = data.decode(errors="replace")
     posts = [Post(f"{ERROR}\n{text}", "asker"), Post(text, "keeper"), Post(f"{text} Thanks, it works.", "asker")]
     thread = Thread("fuzz", text[:300].replace("\n", " "), posts)
-    read_fixes(thread, extract_threads([thread])[0].errors, fix_model())
+    add_fixes([(thread, extract_threads([thread])[0])], fix_model())
 
 
 @cache

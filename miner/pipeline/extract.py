@@ -92,12 +92,10 @@ def _of_logs(texts: Iterable[pl.DataFrame]) -> dict[str, Findings]:
 
 
 def _of_threads(threads: list[Thread], model_file: str | None) -> dict[str, Findings]:
-    from miner.extract.fixes import load_model, read_fixes
+    from miner.extract.fixes import add_fixes, load_model
     from miner.extract.thread import extract_threads
 
-    model, found = load_model(Path(model_file) if model_file else None), {}
-    for thread, findings in zip(threads, extract_threads(threads), strict=True):
-        if any(error.gpu and error.role != "harmless" for error in findings.errors):
-            findings.fixes, findings.links = read_fixes(thread, findings.errors, model)
-        found[thread.id] = findings
-    return found
+    found = list(zip(threads, extract_threads(threads), strict=True))
+    failed = [pair for pair in found if any(error.gpu and error.role != "harmless" for error in pair[1].errors)]
+    add_fixes(failed, load_model(Path(model_file) if model_file else None))
+    return {thread.id: findings for thread, findings in found}

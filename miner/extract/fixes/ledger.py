@@ -10,7 +10,7 @@ from miner.extract.fixes.conversation import Conversation, Turn
 from miner.extract.fixes.cues import Marked
 from miner.extract.fixes.details import details_in
 from miner.extract.fixes.model import Model
-from miner.extract.fixes.remedies import Remedy, remedies_by_turn
+from miner.extract.fixes.remedies import Remedy
 from miner.extract.fixes.verdicts import Verdict, find_refutals
 
 _LEAST_STATED = 0.28
@@ -30,9 +30,8 @@ class _Entry:
     words: dict[str, tuple[Outcome, float]] = field(default_factory=dict)  # each person's last, with its confidence
 
 
-def fixes_of(conversation: Conversation, model: Model) -> list[Fix]:
+def fixes_of(conversation: Conversation, remedies: list[list[Remedy]], model: Model) -> list[Fix]:
     ledger = _Ledger(conversation)
-    remedies = remedies_by_turn(conversation, model.classifiers)
     refutals = {refutal.witness.number: refutal for refutal in find_refutals(conversation, model.classifiers)}
     confirmed = upheld(find_claims(conversation, model.classifiers, remedies), remedies, model)
     for turn in conversation.turns:

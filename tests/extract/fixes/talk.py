@@ -1,6 +1,6 @@
 """Builds synthetic conversations, and reads them with the shipped model."""
 
-from miner.extract.fixes import load_model, read_fixes
+from miner.extract.fixes import add_fixes, load_model
 from miner.extract.thread import extract_threads
 from miner.sources.document import Post, Thread
 
@@ -23,7 +23,9 @@ def thread(*replies, error=MEMORY, opening="", **fields):
 
 
 def read(conversation, model=None):
-    return read_fixes(conversation, extract_threads([conversation])[0].errors, model or load_model())
+    [findings] = extract_threads([conversation])
+    add_fixes([(conversation, findings)], model or load_model())
+    return findings.fixes, findings.links
 
 
 def fixes(*replies, **options):
