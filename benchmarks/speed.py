@@ -207,6 +207,7 @@ def main() -> None:
     compileall.compile_dir(Path(miner.__file__).parent, quiet=2)  # as an install does
     options.work.mkdir(parents=True, exist_ok=True)
     benchmark = Benchmark(options.data.resolve(), options.work.resolve(), options.mb * 10**6, options.repeats)
+    print(f"Python {sys.version}, from {sys.base_prefix}")
     for part in options.only:
         getattr(benchmark, f"of_{part}")()
 

@@ -5,7 +5,7 @@ import os
 import sys
 
 # Pieces of text come and go all the time. Handing each back to the system costs a tenth of an ingest, and mapping
-# them in small pages as much again.
+# them in small pages a twentieth.
 _FOR_LARGE_BUFFERS = {
     "_RJEM_MALLOC_CONF": "dirty_decay_ms:5000" + ",thp:always" * (sys.platform == "linux"),
     "ARROW_DEFAULT_MEMORY_POOL": "system",

@@ -1,3 +1,4 @@
+import random
 import re
 
 import pcre2
@@ -45,3 +46,12 @@ def test_the_tables_match_as_they_do_in_re():
         assert [match.span() for match in pattern.matches(text)] == expected, spelling.pattern
         matched += bool(expected)
     assert matched > 20
+
+
+def test_skipping_ahead_to_a_fixed_start_misses_nothing():
+    rng = random.Random(0)
+    text = "".join(rng.choice([":", "0", "20", ":00", " ", "显"]) for _ in range(20_000))
+    source = r":\d\d:\d\d(?:(?<=20\d\d.{15})|(?=.{1,6}20\d\d))"
+    expected = [match.span() for match in re.finditer(source, text)]
+    assert [match.span() for match in Pattern(source, ascii_only=True, fixed_start=True).each(text)] == expected
+    assert len(expected) > 10

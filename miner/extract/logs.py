@@ -3,7 +3,6 @@
 from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import cache
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -37,6 +36,7 @@ class LogExtractor:
         self._readers: dict[str, LogReader] = {}
         self._held: list[tuple[str, bytes]] = []
         self._size = 0
+        self._pool = ThreadPoolExecutor(_THREADS)
         self._running: deque[tuple[_Ends, Future[_Sifted]]] = deque()
 
     def feed(self, log: str, piece: bytes) -> None:
@@ -59,7 +59,7 @@ class LogExtractor:
         if _THREADS == 1:
             self._read(ends, _sift(held))
             return
-        self._running.append((ends, _pool().submit(_sift, held)))
+        self._running.append((ends, self._pool.submit(_sift, held)))
         if len(self._running) > _THREADS:
             self._read_next()
 
@@ -91,11 +91,6 @@ def extract_log(chunks: Iterable[str]) -> Findings:
     for chunk in chunks:
         extractor.feed("", chunk.encode())
     return extractor.finish().get("", Findings())
-
-
-@cache
-def _pool() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(_THREADS)
 
 
 def _blank_at_end(piece: bytes) -> int | None:

@@ -24,7 +24,7 @@ class Row(msgspec.Struct, frozen=True, gc=False):
     after: str
     times: int = 1  # how many lines it stands for
     form: int = 0  # a hash that it shares with its repeats
-    run: int = 0  # and with all lines that say the same, where some of them were left out
+    run: int = 0  # and one that it shares with all lines that say the same
 
 
 class Line(msgspec.Struct, frozen=True, gc=False):

@@ -136,20 +136,10 @@ def _read(writer: Writer, workers: Workers, groups: list[list[Input]], columns: 
     for source, document, digest, length in stored.filter(pl.col("sources").is_in(names)).iter_rows():
         earlier[source][document] = Version(digest, length)
     forgotten = frozenset(writer.draft.table("forgotten")["digest"])
-    tasks = []
+    store, manifest, tasks = writer.folder.absolute(), writer.manifest, []
     for group in groups:
         versions = {file.name: earlier[file.name] for file in group if file.name in earlier}
-        tasks.append(
-            ReadTask(
-                writer.folder.absolute(),
-                group,
-                versions,
-                forgotten,
-                columns,
-                writer.manifest.model,
-                writer.manifest.extractor,
-            )
-        )
+        tasks.append(ReadTask(store, group, versions, forgotten, columns, manifest.model, manifest.extractor))
     total = ReadResult()
     for result in workers.run("reading", read_files, tasks, [sum(file.size for file in group) for group in groups]):
         total.files += result.files

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 BATCH_WEIGHT = 64 << 20
 THREAD_WEIGHT = 12  # a byte of a thread costs as much extraction as this many of a log
+_LOG_WEIGHT = 1000  # so that an archive of tiny logs does not fill the memory with their findings
 _MOST_PROBLEMS = 20
 
 
@@ -104,7 +105,7 @@ class _Reader:
         if isinstance(document, Log):
             version, grown = add_log(self._batch, Log(document.id, self._extracting(document)), source, earlier)
             self._logs.add(document.id)
-            self._weight += version.length
+            self._weight += version.length + _LOG_WEIGHT
             if grown:
                 self.result.grown.add(document.id)
             return version != earlier

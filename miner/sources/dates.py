@@ -20,7 +20,7 @@ _EPOCH = re.compile(r"(?:\d{9,10}|\d{12,13}|\d{15,16})(?:\.\d+)?")
 _SPREADSHEET_DAYS = re.compile(r"[3-5]\d{4}(?:[.,]\d+)?")
 _LONGEST = 80
 
-_TOP = 1000
+_TOP = 1000  # bytes
 _HEAD = 1 << 16
 # A time that has a year beside it
 _TIME = Pattern(r":\d\d:\d\d(?:(?<=20\d\d.{15})|(?<=20\d{6}.{9})|(?=.{1,6}20\d\d))", ascii_only=True, fixed_start=True)

@@ -23,7 +23,7 @@ COLUMN_FIELDS = FIELDS
 
 # The second form is JSON Lines whose first line has lost its start.
 _JSON = re.compile(rf'(?:[\s\[\],]++|{AROUND})*+\{{\s*"|[^\n]*+(?<=\}})\n\{{"')
-# Most logs start so, and no other format does.
+# Many logs start so, and no other format does.
 _STAMPED_LINES = re.compile(r"(?:(?:\[[\w,]++\]\S{0,9})?\[?[IWEF]?[\d/ T-]{0,11}\d\d:\d\d:\d\d[^\n]*+\n){3}")
 _NO_RECORDS = re.compile(r"\s*+\[[\s\[\],]*+")
 _PROLOG = r"(?:\s++|<\?.*?\?>|<!--.*?-->)*+"
@@ -160,9 +160,8 @@ def _is_mail(start: str) -> bool:
     if _MBOX.match(start):
         return True
     headers = _HEADERS.match(start, endpos=1 << 15) if ":" in start[:60] else None
-    return bool(
-        headers and "from:" in headers[0].lower() and _SENDER.search(headers[0]) and _OF_MAIL.search(headers[0])
-    )
+    found = headers[0] if headers else ""
+    return bool("from:" in found.lower() and _SENDER.search(found) and _OF_MAIL.search(found))
 
 
 def _written_thread(head: str, start: str) -> Callable[[str, str], Thread | None] | None:

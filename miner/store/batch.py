@@ -5,7 +5,6 @@ import secrets
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -30,27 +29,16 @@ def batch_of(part: str) -> str:
 def write_part(folder: Path, table: str, batch: str, frame: pl.DataFrame) -> str:
     # The random half keeps a task that runs twice from touching its first attempt's file.
     part = f"{batch}-{secrets.token_hex(4)}.parquet"
-    write_atomically(
-        folder / table / part, _as_parquet(frame, long_texts=table == "texts" and frame.estimated_size() > _LARGE)
-    )
-    return part
-
-
-def _as_parquet(frame: pl.DataFrame, *, long_texts: bool) -> bytes:
     content = io.BytesIO()
-    if not long_texts:
-        frame.write_parquet(content, compression="zstd", compression_level=1, statistics=False)
-    else:  # polars would first try a dictionary of the texts
-        from pyarrow.parquet import write_table
+    if table == "texts" and frame.estimated_size() > _LARGE:
+        from pyarrow.parquet import write_table  # polars would first try a dictionary of the texts
 
         options = {"compression": "zstd", "compression_level": 1, "use_dictionary": False, "write_statistics": False}
         write_table(frame.to_arrow(compat_level=pl.CompatLevel.newest()), content, store_schema=False, **options)
-    return content.getvalue()
-
-
-@cache
-def _background() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(1)
+    else:
+        frame.write_parquet(content, compression="zstd", compression_level=1, statistics=False)
+    write_atomically(folder / table / part, content.getvalue())
+    return part
 
 
 class Batch:
@@ -60,6 +48,7 @@ class Batch:
         self._parts: Parts = defaultdict(list)
         self._rows: dict[str, list[tuple[Any, ...]]] = defaultdict(list)
         self._bytes: dict[str, int] = defaultdict(int)
+        self._background = ThreadPoolExecutor(1)
         self._writing: tuple[str, Future[str]] | None = None
 
     def add(self, table: str, rows: Iterable[Mapping[str, Any]]) -> None:
@@ -80,7 +69,7 @@ class Batch:
         """As a part of its own. Reading goes on while it is compressed and reaches the disk."""
         rows = frame_of(table, columns)
         self._wait()
-        self._writing = table, _background().submit(write_part, self._folder, table, self.name, rows)
+        self._writing = table, self._background.submit(write_part, self._folder, table, self.name, rows)
 
     def _wait(self) -> None:
         if self._writing:

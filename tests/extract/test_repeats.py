@@ -122,3 +122,16 @@ def test_the_last_written_line(pieces):
         for piece in pieces:
             extractor.feed("log", piece.encode())
         assert extractor.finish() == {"log": text.rstrip().count("\n") + bool(text.strip())}
+
+
+def test_a_fact_that_hangs_on_the_line_before_is_not_taken_for_another(both_ways):
+    toolkit, banner = "CUDA Version : 12.2\n", "Driver Version : 535.104.05\n"
+    thinned, whole = both_ways([toolkit, f"Cuda compilation tools, release 12.2, V12.2.91\n{banner}{toolkit}"])
+    assert thinned == whole
+    assert "cuda_driver" in [fact.field for fact in thinned["1"].facts]
+
+
+def test_a_line_with_many_states(both_ways):
+    thinned, whole = both_ways(["".join(f"cuda step {n}\r" for n in range(50)) + f"{OOM}\n"] * 2)
+    assert thinned == whole
+    assert thinned["1"].primary.name == "out-of-memory"

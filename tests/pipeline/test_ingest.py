@@ -3,6 +3,7 @@ import json
 import os
 from pathlib import Path
 
+import polars as pl
 import pytest
 
 from miner import api
@@ -167,3 +168,31 @@ def test_a_file_that_is_no_model_is_refused_at_once(miner):
 def test_the_api_raises_its_own_error(here):
     with pytest.raises(api.MinerError, match=r"a\.log: File exists"):
         api.ingest(sources=[write("a.log", OOM)], store="a.log")
+
+
+def test_threads_that_were_extracted_early_still_get_their_replies(here, monkeypatch):
+    """One task for each file, so that some batches are extracted before their threads' later copies are read."""
+    monkeypatch.setattr("miner.pipeline.ingest.BATCH_WEIGHT", 1)
+    monkeypatch.setattr("miner.pipeline.workers._WORTH_A_PROCESS", 0)
+    for number in range(1, 7):
+        write(f"in/asked-{number}.json", [issue(number, OOM + " " * 2000)])
+    write("in/answered.json", [solved(1), solved(2)])
+    write("in/job.log", f"{NO_KERNEL}\n")
+    api.ingest("in", jobs=2)
+    api.ingest("in", jobs=1, store="alone")
+    assert list(api.show()) == list(api.show(store="alone"))
+    assert [shown["id"] for shown in api.show() if shown["fixes"]] == [url(1), url(2)]
+    named = json.loads(Path(".miner/manifest.json").read_text())["parts"]["errors"]
+    assert sorted(path.name for path in Path(".miner/errors").iterdir()) == sorted(named)
+
+
+def test_long_and_short_texts_are_one_table_and_give_the_same_findings_again(here, monkeypatch):
+    monkeypatch.setattr("miner.sources.text.CHUNK", 1 << 20)
+    long = "".join(f"step {number} 显存\n" for number in range(200_000)) + f"{OOM}\n"
+    api.ingest(write("long.log", long))
+    api.ingest(write("in/a.json", [solved(1)]), write("in/short.log", f"{NO_KERNEL}\n"))
+    assert "".join(pl.read_parquet(".miner/texts/*.parquet").filter(id="long.log")["text"]) == long
+    before = {shown["id"]: shown for shown in api.show()}
+    assert before["long.log"]["error"]["line"] == 200_001
+    monkeypatch.setattr(fingerprint, "source_digest", lambda *_: b"a newer extractor")
+    assert {shown["id"]: shown for shown in api.show()} == before

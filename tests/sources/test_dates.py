@@ -53,3 +53,9 @@ def test_a_log_is_dated_by_its_first_timestamp(line):
 
 def test_a_date_inside_a_message_does_not_date_the_log():
     assert first_date(f"{'word ' * 15}built on 2020-01-01 00:00:00\n".encode()) is None
+
+
+@pytest.mark.parametrize("before", range(0, 3000, 97))
+def test_the_first_timestamp_may_come_late_and_after_times_without_a_year(before):
+    log = ("12:00:00 显\n" * 300)[:before] + "\n2024-03-14T10:30:00.000+01:00 started\n"
+    assert first_date(log.encode()) == march(14, 9, 30)

@@ -17,6 +17,7 @@ CLEAN = "id,title,body\n7,Stops,It stops\n"
         CLEAN + ",,\n\n" + CLEAN,
         f"```csv\n{CLEAN}```\n",
         "Issue Body,Extra,ISSUE_TITLE,Ticket\xa0No.\nIt stops,x,Stops,7\n",
+        'id,  "Ticket Title",  "Problem Description"\n7,Stops,It stops\n',
         '"id","title","body",\n"7","Stops","It stops",\n',
         "id,title,body" + ",Watchers" * 3000 + "\n7,Stops,It stops" + ",x" * 3000,
     ],
