@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path
 
+import polars as pl
 import pytest
 
 from miner import api
@@ -28,6 +29,8 @@ def test_a_store_opens_whole_and_takes_more(here, store):
         "job.log": "no-kernel-image",
     }
     assert shown[url(1)]["fixes"][0]["status"] == "worked"
+    [text] = pl.read_parquet(".miner/texts/*.parquet").filter(id="job.log")["text"]
+    assert api.ingest(write("job.log", f"{text}step 2\n"))["documents"] == 3  # its digest shows that it only grew
     assert api.ingest(write("more.log", f"step 1\n{NO_KERNEL}\n"))["documents"] == 4
     api.export_rules(curated=False)
     assert set(rules()) == {"out-of-memory", "no-kernel-image"}

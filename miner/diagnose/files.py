@@ -66,7 +66,7 @@ def _diagnosis(name: str, opener: Opener, judge: Judge) -> Diagnosis:
     gravest = None
     try:
         for text in texts(name, opener, problems.append):
-            found = judge.diagnosis(name, findings_of(text.chunks, judge.matcher))
+            found = judge.diagnosis(name, findings_of(text.pieces, judge.matcher))
             if found.error and text.id != name:
                 found.error.member = text.id
             gravest = min(filter(None, (gravest, found)), key=lambda one: _GRAVEST_FIRST.index(one.verdict or ""))

@@ -20,14 +20,14 @@ _LINES_SAMPLED = 12
 _FIRST_PERSON = regex.compile(r"(?:^| )(?:I(?:'[a-z]+)? [a-z]|[Mm]y [A-Za-z])|^(?:Hi|Hello)[ ,!]|我")
 
 
-def findings_of(chunks: Iterator[str], matcher: Matcher) -> Findings:
-    first, second = next(chunks, ""), next(chunks, "")
+def findings_of(pieces: Iterator[bytes], matcher: Matcher) -> Findings:
+    first, second = next(pieces, b""), next(pieces, b"")
     own: dict[str, Error] = {}
-    watched = _watched(filter(None, chain([first, second], chunks)), matcher, own)
-    if not second and _is_written(first):
+    watched = _watched(filter(None, chain([first, second], pieces)), matcher, own)
+    if not second and _is_written(first.decode()):
         from miner.extract.thread import extract_threads
 
-        text = "".join(watched)
+        text = b"".join(watched).decode()
         found = extract_threads([Thread("", text.partition("\n")[0][:300], [Post(text)], title_line=1)])[0]
     else:
         found = extract_log(watched)
@@ -48,17 +48,17 @@ def _is_written(text: str) -> bool:
     return False
 
 
-def _watched(chunks: Iterator[str], matcher: Matcher, own: dict[str, Error]) -> Iterator[str]:
+def _watched(pieces: Iterator[bytes], matcher: Matcher, own: dict[str, Error]) -> Iterator[bytes]:
     """Passes the text on, and notes the lines that match the user's own rules, which no table need know."""
     prefilter, before = Prefilter(matcher.written.keywords), 0
-    for chunk in chunks:
+    for piece in pieces:
         if matcher.written.keywords:
-            for _, line in prefilter.scan([chunk]):
+            for _, line in prefilter.scan([piece.decode()]):
                 for rule in matcher.written.labels(line.message.text, line.keywords)[:1]:
                     if rule not in own:
                         own[rule] = _error(line.message, before + line.number)
-            before += chunk.count("\n")
-        yield chunk
+            before += piece.count(b"\n")
+        yield piece
 
 
 def _error(message: Message, line: int) -> Error:

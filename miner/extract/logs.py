@@ -10,7 +10,7 @@ import polars as pl
 
 from miner.extract.findings import Findings
 from miner.extract.log import LogReader, Said, log_prefilter, said_in
-from miner.extract.scan import Row, Split, rows_of
+from miner.extract.scan import Column, Row, rows_of
 from miner.extract.unwrap import WINDOW
 from miner.text import count_lines
 
@@ -86,10 +86,10 @@ class LogExtractor:
             self._found[log] = self._readers.pop(log).findings()
 
 
-def extract_log(chunks: Iterable[str]) -> Findings:
+def extract_log(pieces: Iterable[bytes | str]) -> Findings:
     extractor = LogExtractor()
-    for chunk in chunks:
-        extractor.feed("", chunk.encode())
+    for piece in pieces:
+        extractor.feed("", piece.encode() if isinstance(piece, str) else piece)
     return extractor.finish().get("", Findings())
 
 
@@ -105,8 +105,8 @@ def _blank_at_end(piece: bytes) -> int | None:
 def _sift(held: list[tuple[str, bytes]]) -> _Sifted:
     logs, pieces = zip(*held, strict=True)
     if sum(map(len, pieces)) < _FEW * WINDOW and sum(count_lines(piece) + 1 for piece in pieces) <= _FEW:
-        split = Split.of(pl.Series(pieces, dtype=pl.Binary).cast(pl.String))
-        return _Sifted(split.sizes.to_list(), log_prefilter().survivors(split), said_in)
+        lines = Column(pl.Series(pieces, dtype=pl.Binary).cast(pl.String))
+        return _Sifted(lines.sizes.to_list(), log_prefilter().survivors(lines), said_in)
     # They import numpy, which a short log can do without.
     from miner.extract.outlines import Outlined
     from miner.extract.recall import recalled

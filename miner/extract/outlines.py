@@ -18,13 +18,13 @@ _WORD = 64  # bits
 
 
 class Outlined(Split):
-    """Nothing is copied to split the lines, so those in `raw` and `outlines` keep their line breaks."""
+    """Nothing is copied to split the lines, so the `outlines` keep their line breaks."""
 
     def __init__(self, pieces: Sequence[bytes]) -> None:
         content = np.frombuffer(b"\n".join([*pieces, b""]), np.uint8)
         offsets, zeroed, digits = _scanned(content)
         lines_before = offsets.searchsorted(np.cumsum([0, *(len(piece) + 1 for piece in pieces)]))
-        super().__init__(_column(content, offsets), pl.Series(np.diff(lines_before)))
+        self._content, self._offsets, self.sizes = content, offsets, pl.Series(np.diff(lines_before))
         after_digit = digits << 1
         after_digit[1:] |= digits[:-1] >> (_WORD - 1)
         kept = ~(digits & after_digit).view(np.uint64)
@@ -32,7 +32,11 @@ class Outlined(Split):
         self.outlines = _column(pl.Series(zeroed).filter(mask).to_numpy(), _set_before(kept, offsets))
 
     def at(self, places: pl.Series) -> pl.Series:
-        return super().at(places).str.strip_suffix("\n")
+        wanted = places.to_numpy()
+        new = np.diff(wanted, prepend=-1) > 0
+        # A column has no gaps, so what lies between two lines is an entry too.
+        bounds = np.stack([self._offsets[wanted[new]], self._offsets[wanted[new] + 1] - 1], axis=1).ravel()
+        return _column(self._content, np.append(bounds, len(self._content))).gather(2 * (np.cumsum(new) - 1))
 
 
 def _scanned(content: NDArray[np.uint8]) -> tuple[NDArray[np.intp], NDArray[np.uint8], NDArray[np.uint64]]:

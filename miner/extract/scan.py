@@ -1,5 +1,6 @@
 """The prefilter. Polars splits text into lines and keeps the few that hold a keyword of some pattern."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import takewhile
@@ -39,22 +40,17 @@ class Line(msgspec.Struct, frozen=True, gc=False):
     width: int = 0
 
 
-class Split:
-    """The lines of some texts, in one column. Lines end at LF, as for grep."""
+class Split(ABC):
+    """The lines of some texts, each with its place among them all. Lines end at LF, as for grep."""
 
-    def __init__(self, raw: pl.Series, sizes: pl.Series) -> None:
-        self.raw, self.sizes = raw, sizes.cast(pl.Int64)
+    sizes: pl.Series  # how many each text has
 
-    @staticmethod
-    def of(texts: pl.Series) -> "Split":
-        lists = texts.str.split("\n")
-        return Split(lists.explode(), lists.list.len())
-
+    @abstractmethod
     def at(self, places: pl.Series) -> pl.Series:
-        return self.raw.gather(places)
+        """They are in ascending order."""
 
     def rows(self, places: pl.Series) -> pl.DataFrame:
-        """For each `place` in the column, the `index` of its text and its `number` there."""
+        """For each `place`, the `index` of its text and its `number` there."""
         places, ends = places.cast(pl.Int64), self.sizes.cum_sum()
         index = ends.search_sorted(places, side="right")
         return pl.DataFrame({"place": places, "index": index, "number": places - (ends - self.sizes).gather(index) + 1})
@@ -62,12 +58,21 @@ class Split:
     def with_text(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Adds each line as `raw`, and the lines `before` and `after` it."""
         places, number, size = rows["place"], pl.col("number"), pl.lit(self.sizes.gather(rows["index"]))
-        before, after = self.at(places - 1), self.at((places + 1).clip(0, len(self.raw) - 1))
+        before, after = self.at((places - 1).clip(0)), self.at((places + 1).clip(0, int(self.sizes.sum()) - 1))
         return rows.with_columns(
             raw=self.at(places),
             before=pl.when(number > 1).then(before).otherwise(pl.lit("")),
             after=pl.when(number < size).then(after).otherwise(pl.lit("")),
         )
+
+
+class Column(Split):
+    def __init__(self, texts: pl.Series) -> None:
+        lists = texts.str.split("\n")
+        self.raw, self.sizes = lists.explode(), lists.list.len().cast(pl.Int64)
+
+    def at(self, places: pl.Series) -> pl.Series:
+        return self.raw.gather(places)
 
 
 class Prefilter:
@@ -89,10 +94,10 @@ class Prefilter:
 
     def scan(self, texts: Sequence[str]) -> Iterator[tuple[int, Line]]:
         """Yields the index of a text with each of its surviving lines, in order."""
-        survivors = self.survivors(Split.of(pl.Series(texts, dtype=pl.String)))
+        survivors = self.survivors(Column(pl.Series(texts, dtype=pl.String)))
         return ((row.index, line) for row in rows_of(survivors) for line in self.lines_in(row))
 
-    def survivors(self, split: Split) -> pl.DataFrame:
+    def survivors(self, split: Column) -> pl.DataFrame:
         return split.with_text(split.rows(self.held(split.raw).arg_true()))
 
     def lines_in(self, row: Row) -> list[Line]:

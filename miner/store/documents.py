@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 import polars as pl
+import xxhash
 
 from miner.sources.dates import first_date
 from miner.sources.document import Log, Post, Thread
@@ -16,6 +17,8 @@ from miner.store.snapshot import Snapshot, among
 from miner.text import count_lines
 
 Row = dict[str, Any]
+
+_log_hash = xxhash.xxh3_128  # it only has to tell logs apart, and SHA-256 would take a twentieth of an ingest or more
 
 
 class Version(NamedTuple):
@@ -43,7 +46,7 @@ def add_thread(batch: Batch, thread: Thread, sources: Iterable[str]) -> None:
 
 def add_log(batch: Batch, log: Log, source: str, earlier: Version | None) -> tuple[Version, bool]:
     """Also says whether the log begins with its earlier version, and so has only grown."""
-    digest, length, line, created, grown, last = hashlib.sha256(), 0, 1, None, False, b""
+    digest, length, line, created, grown, last = _log_hash(), 0, 1, None, False, b""
     for content in log.pieces:
         line, last = line + count_lines(last), content  # most logs have one piece, which need not be counted
         if earlier and length < earlier.length <= length + len(content):
@@ -89,7 +92,7 @@ def earlier_states(snapshot: Snapshot, logs: pl.DataFrame) -> set[str]:
 
 
 def _digests_at(lengths: list[int], texts: Iterable[str]) -> Iterator[str]:
-    digest, start = hashlib.sha256(), 0
+    digest, start = _log_hash(), 0
     for text in texts:
         content, done = memoryview(text.encode()), 0
         for cut in (length - start for length in lengths if start < length <= start + len(content)):
