@@ -4,6 +4,7 @@ import argparse
 import compileall
 import gzip
 import json
+import os
 import random
 import shutil
 import subprocess
@@ -84,6 +85,12 @@ class Benchmark:
             shutil.rmtree(self.work / name, ignore_errors=True)
         return self.miner("ingest", *paths)
 
+    def on_a_copy(self, *paths: Path) -> Run:
+        """Ingests into a copy of the store, so that it can be done again. Parts are immutable, and are only linked."""
+        shutil.rmtree(copy := self.work / ".copy", ignore_errors=True)
+        shutil.copytree(self.work / ".miner", copy, copy_function=os.link)
+        return self.miner("ingest", *paths, "--store", copy)
+
     def cut(self, name: str, files: int, size: int | None = None) -> Path:
         def lines():
             for path in sorted(self.large.rglob("*.log")):
@@ -128,7 +135,7 @@ class Benchmark:
         more = self.made(
             f"more-{self.size}", lambda to: write_logs(log_copies(self.logs, 1), to, self.size // 100, count // 100)
         )
-        again, new = self.best(lambda: self.miner("ingest", folder)), self.miner("ingest", folder, more)
+        again, new = self.best(lambda: self.miner("ingest", folder)), self.best(lambda: self.on_a_copy(folder, more))
         # Start-up includes loading the patterns only where there is something to read.
         tiny = self.made("tiny", lambda to: write_logs(log_copies(self.logs), to, 20_000, 1))
         to_read, idle = self.best(lambda: self.fresh(tiny)), self.best(lambda: self.miner("ingest", tiny))
