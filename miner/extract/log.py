@@ -14,7 +14,7 @@ from miner.extract.errors import error_in, error_keywords, last_word
 from miner.extract.facts import fact_keywords, facts_in
 from miner.extract.findings import Error, Fact, Findings
 from miner.extract.scan import Line, Prefilter, Row, text_of
-from miner.extract.survival import Course, shows_progress
+from miner.extract.survival import Course
 from miner.knowledge import load
 from miner.knowledge.patterns import KeywordIndex, compiled
 
@@ -25,6 +25,7 @@ _LAST_WORD_LINES = 2
 _BEFORE_EXIT_LINES = 6
 _LAST_WARNING_LINES = 8
 _TABLE_ENTRY_LINES = 6
+_TROUBLE = Pattern("(?i)error|fail|abort")
 _HOST_ROW = Pattern(r"host +: (\S+)")  # in torchrun's table of failures
 
 
@@ -39,6 +40,11 @@ def _markers() -> KeywordIndex[Marker]:
     return KeywordIndex(
         [(pattern, Marker(kind, pattern)) for kind, patterns in markers.items() for pattern in patterns]
     )
+
+
+@cache
+def _progress() -> Pattern:
+    return Pattern(load("lines")["progress"])
 
 
 @cache
@@ -109,7 +115,8 @@ class LogReader:
         if len(self.errors[error.gpu]) < MOST_ERRORS or error.name:
             first = roles.fold(self.errors[error.gpu], error)
             if failure:
-                self._course.line_after[first.line] = line.after
+                working = _progress().search(line.after) and not _TROUBLE.search(line.after)
+                self._course.progress_after[first.line] = bool(working)
 
     def _note(self, kind: str, match: Match, line: Line) -> None:
         if kind == "success":
@@ -163,7 +170,7 @@ class LogReader:
             return None
         went_on = max(self._course.finished, self._course.fallback, self.last_line - LAST_LINES)
         lines = (line for line in self._last_lines if line and line.number > went_on)
-        said = [error for line in lines if (error := last_word(line)) and not shows_progress(line.after)]
+        said = [error for line in lines if not _progress().search(line.after) and (error := last_word(line))]
         if not root and not (said and self.last_line - said[-1].line <= _LAST_WORD_LINES):
             return None
         end = root or said[-1]

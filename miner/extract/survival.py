@@ -1,31 +1,14 @@
 """Tells which of a log's errors the job lived through."""
 
 from dataclasses import dataclass, field
-from functools import cache
 
-from miner.engine import Pattern
 from miner.extract.findings import Error
-from miner.knowledge import load
 from miner.knowledge.catalog import is_from_kernel
 from miner.knowledge.patterns import compiled
 
 RETRY_WITHIN_LINES = 30
 _LONG_AFTER_LINES = 50
-_TROUBLE = Pattern("(?i)error|fail|abort")
 _DRIVER_LINE = r"^(?:NVRM|amdgpu|kfd|nvidia(?:-nvswitch|-modeset|-uvm| )|\[drm)"
-
-
-@cache
-def _progress() -> Pattern:
-    return Pattern(load("lines")["progress"])
-
-
-def shows_progress(line: str) -> bool:
-    return bool(_progress().search(line))
-
-
-def _is_working(line: str) -> bool:
-    return shows_progress(line) and not _TROUBLE.search(line)
 
 
 @dataclass
@@ -38,7 +21,7 @@ class Course:
     success: int = 0
     ended: int = 0  # the job's script says that it is over, and not how
     end: int = 0
-    line_after: dict[int, str] = field(default_factory=dict)  # by an error's first line, what follows its last
+    progress_after: dict[int, bool] = field(default_factory=dict)  # by an error's first line, about its last
 
     @property
     def finished(self) -> int:
@@ -73,7 +56,7 @@ class Course:
         def went_on(error: Error) -> bool:
             long_ago = not error.name and not error.fatal and self.end - error.last_line > _LONG_AFTER_LINES
             catchable = error.name in (None, "out-of-memory") and not (error.gpu and error.fatal)
-            return catchable and error.rank is None and (long_ago or _is_working(self.line_after.get(error.line, "")))
+            return catchable and error.rank is None and (long_ago or self.progress_after.get(error.line, False))
 
         rest = [error for error in failures if not went_on(error)]
         if any(error.gpu for error in rest):
