@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import accumulate
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -11,13 +12,13 @@ import polars as pl
 from miner.extract.findings import Findings
 from miner.extract.log import LogReader, Said, log_prefilter, said_in
 from miner.extract.scan import Column, Row, rows_of
-from miner.extract.unwrap import WINDOW
 from miner.text import count_lines
 
 _FEW = 2000  # lines: reading them all is quicker than finding the repeats
 _THREADS = min(pl.thread_pool_size(), 4)  # each holds its text, and Python's share cannot run beside another's
 _AT_ONCE = (23 if _THREADS == 1 else 15) << 20  # bytes
-_TAIL = 200
+_ROWS_AT_ONCE = 10_000  # every line may be needed, and takes a kilobyte as Python's objects
+_TAIL = 200  # bytes
 
 _Ends = list[tuple[str, int | None]]  # for each piece, its log and the blank lines at its end
 
@@ -77,11 +78,12 @@ class LogExtractor:
             reader.last_line = reader.last_line if blank is None else reader.line_breaks + size - blank
             reader.line_breaks += size - 1
         numbered = rows.with_columns(pl.col("number") + pl.Series(before, dtype=pl.Int64).gather(rows["index"]))
-        in_order = list(rows_of(numbered))
-        # Lines of one form are read together, which keeps their patterns in the processor's cache.
-        said = {id(row): said_at(row) for row in sorted(in_order, key=attrgetter("form"))}
-        for row in in_order:
-            readers[row.index].read(said[id(row)], row.run)
+        for some in numbered.iter_slices(_ROWS_AT_ONCE):
+            in_order = list(rows_of(some))
+            # Lines of one form are read together, which keeps their patterns in the processor's cache.
+            said = {id(row): said_at(row) for row in sorted(in_order, key=attrgetter("form"))}
+            for row in in_order:
+                readers[row.index].read(said[id(row)], row.run)
         for log in list(self._readers)[:-1]:
             self._found[log] = self._readers.pop(log).findings()
 
@@ -104,9 +106,9 @@ def _blank_at_end(piece: bytes) -> int | None:
 
 def _sift(held: list[tuple[str, bytes]]) -> _Sifted:
     logs, pieces = zip(*held, strict=True)
-    if sum(map(len, pieces)) < _FEW * WINDOW and sum(count_lines(piece) + 1 for piece in pieces) <= _FEW:
-        lines = Column(pl.Series(pieces, dtype=pl.Binary).cast(pl.String))
-        return _Sifted(lines.sizes.to_list(), log_prefilter().survivors(lines), said_in)
+    if all(lines <= _FEW for lines in accumulate(count_lines(piece) + 1 for piece in pieces)):
+        column = Column(pl.Series(pieces, dtype=pl.Binary).cast(pl.String))
+        return _Sifted(column.sizes.to_list(), log_prefilter().survivors(column), said_in)
     # They import numpy, which a short log can do without.
     from miner.extract.outlines import Outlined
     from miner.extract.recall import recalled
