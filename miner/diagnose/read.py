@@ -14,6 +14,7 @@ from miner.extract.signature import signature
 from miner.extract.unwrap import Message, first_message
 from miner.pack.matcher import Matcher
 from miner.sources.document import Post, Thread
+from miner.text import count_lines
 
 _LONGEST_POST = 100_000
 _LINES_SAMPLED = 12
@@ -57,7 +58,7 @@ def _watched(pieces: Iterator[bytes], matcher: Matcher, own: dict[str, Error]) -
                 for rule in matcher.written.labels(line.message.text, line.keywords)[:1]:
                     if rule not in own:
                         own[rule] = _error(line.message, before + line.number)
-            before += piece.count(b"\n")
+            before += count_lines(piece)
         yield piece
 
 

@@ -1,7 +1,6 @@
 """The learned weights, as plain data, and the arithmetic that applies them."""
 
 import gzip
-import math
 import struct
 import zlib
 from collections.abc import Sequence
@@ -98,7 +97,7 @@ class Classifier(msgspec.Struct, dict=True):
             return []
         layout = f"{len(self.columns)}d"  # NumPy takes far longer over a list of mixed types
         matrix = np.frombuffer(b"".join([struct.pack(layout, *row) for row in rows])).reshape(len(rows), -1)
-        return [0.5 + 0.5 * math.tanh(0.5 * max(-12, min(logit, 12))) for logit in self.logits(matrix).tolist()]
+        return list(sigmoid(self.logits(matrix).clip(-12, 12)).tolist())
 
     def is_sound(self) -> bool:
         return (
