@@ -149,6 +149,12 @@ def is_open_ended(raw: pl.Series) -> pl.Series:
     return text.str.ends_with(":") | text.str.ends_with("=") | text.str.len_chars().is_in(_TERMINAL_WIDTHS)
 
 
+def may_be_open_ended(outline: str, words: frozenset[str]) -> bool:
+    """The same for all lines that are at least as long as this, and end as it does."""
+    text = outline.rstrip()
+    return (len(text) <= max(_TERMINAL_WIDTHS) or text.endswith((":", "="))) and not words.isdisjoint(failure_words())
+
+
 def _joined(line: Line) -> Message | None:
     """The message with its next line, where it ends in a colon or a terminal has wrapped it."""
     text = line.message.text

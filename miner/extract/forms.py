@@ -8,7 +8,7 @@ from typing import NamedTuple
 import polars as pl
 
 from miner.engine import Pattern
-from miner.extract.errors import failure_words, is_open_ended
+from miner.extract.errors import is_open_ended, may_be_open_ended
 from miner.extract.log import log_prefilter
 from miner.extract.outlines import Outlined
 from miner.extract.scan import Prefilter, messages_in
@@ -20,7 +20,7 @@ _OF_AN_OUTLINE = {
     "key": pl.UInt64,
     "steady": pl.UInt64,  # the hash of all but its numbers; null where no such line can say anything
     "holds": pl.Boolean,  # a keyword, whatever its digits are
-    "fails": pl.Boolean,  # it has a word of failure
+    "may_go_on": pl.Boolean,  # its error may depend on the next line
     "may_tell": pl.Boolean,  # one of its numbers may name something
 }
 
@@ -57,8 +57,10 @@ class _Outlines:
         keys = lines.hash().alias("key")
         # An id gives each line an outline of its own. It takes a pattern to find one, so only these pay for that.
         places = (~keys.is_in(seen)).arg_true()
-        odd = lines.gather(places).str.replace_all(load("repeats")["id"], "0")
-        keys.scatter(places, own := odd.hash())
+        firsts = places.gather(keys.gather(places).arg_unique())
+        odd = lines.gather(firsts).str.replace_all(load("repeats")["id"], "0")
+        own = odd.hash()
+        keys.scatter(places, keys.gather(places).replace(keys.gather(firsts), own))
         new = pl.DataFrame({"key": own, "outline": odd}).filter(own.is_first_distinct() & ~own.is_in(seen))
         self._known = known = pl.concat([known, self._described(new)], rechunk=True)
         return keys.to_frame().with_row_index("place").join(known.drop_nulls("steady"), "key", maintain_order="left")
@@ -69,8 +71,8 @@ class _Outlines:
         for key, outline, steady in held.with_columns(steady=_steady(held["outline"])).iter_rows():
             if not self._is_mute(outline):
                 words = self._prefilter.words_in(outline)
-                holds, fails = not all("0" in word for word in words), not words.isdisjoint(failure_words())
-                rows.append((key, steady, holds, fails, bool(self._may_tell.search(outline))))
+                holds, may_tell = not all("0" in word for word in words), bool(self._may_tell.search(outline))
+                rows.append((key, steady, holds, may_be_open_ended(outline, words), may_tell))
         return new.select("key").join(pl.DataFrame(rows, _OF_AN_OUTLINE, orient="row"), "key", how="left")
 
     def _is_mute(self, outline: str) -> bool:
@@ -94,7 +96,7 @@ def formed_survivors(split: Outlined) -> pl.DataFrame:
     # Whether "v0" stands for the keyword "v100", only the line itself can say.
     found = found.filter(found["holds"] | where(~found["holds"], found["place"], _outlines().numbered.held))
     rows, places = split.rows(found["place"]), found["place"]
-    goes_on = where(found["fails"], places, is_open_ended) & (rows["number"] < split.sizes.gather(rows["index"]))
+    goes_on = where(found["may_go_on"], places, is_open_ended) & (rows["number"] < split.sizes.gather(rows["index"]))
     after = where(goes_on, places + 1, lambda after: _steady(after) ^ _telling(after).hash())
     wording = pl.DataFrame({"steady": found["steady"], "after": after}).hash_rows()
     form = pl.DataFrame({"wording": wording, "telling": where(found["may_tell"], places, _telling)}).hash_rows()

@@ -18,6 +18,7 @@ _FEW = 2000  # lines: reading them all is quicker than finding the repeats
 _THREADS = min(pl.thread_pool_size(), 4)  # each holds its text, and Python's share cannot run beside another's
 _AT_ONCE = (23 if _THREADS == 1 else 15) << 20  # bytes
 _ROWS_AT_ONCE = 10_000  # every line may be needed, and takes a kilobyte as Python's objects
+_COUNTED = 1 << 18  # bytes at a time, until there are more than a few lines
 _TAIL = 200  # bytes
 
 _Ends = list[tuple[str, int | None]]  # for each piece, its log and the blank lines at its end
@@ -106,7 +107,8 @@ def _blank_at_end(piece: bytes) -> int | None:
 
 def _sift(held: list[tuple[str, bytes]]) -> _Sifted:
     logs, pieces = zip(*held, strict=True)
-    if all(lines <= _FEW for lines in accumulate(count_lines(piece) + 1 for piece in pieces)):
+    parts = (piece[start : start + _COUNTED] for piece in pieces for start in range(0, len(piece), _COUNTED))
+    if all(lines <= _FEW for lines in accumulate(count_lines(part) + 1 for part in parts)):
         column = Column(pl.Series(pieces, dtype=pl.Binary).cast(pl.String))
         return _Sifted(column.sizes.to_list(), log_prefilter().survivors(column), said_in)
     # They import numpy, which a short log can do without.

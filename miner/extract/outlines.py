@@ -5,6 +5,8 @@ arithmetic on bytes, and several times as fast as any pattern.
 """
 
 from collections.abc import Sequence
+from types import SimpleNamespace
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -28,7 +30,7 @@ class Outlined(Split):
         after_digit = digits << 1
         after_digit[1:] |= digits[:-1] >> (_WORD - 1)
         kept = ~(digits & after_digit).view(np.uint64)
-        mask = pl.Series(pa.Array.from_buffers(pa.bool_(), len(content), [None, pa.py_buffer(kept)]))
+        mask = _series(pa.bool_(), len(content), kept)
         self.outlines = _column(pl.Series(zeroed).filter(mask).to_numpy(), _set_before(kept, offsets))
 
     def at(self, places: pl.Series) -> pl.Series:
@@ -63,4 +65,10 @@ def _set_before(words: NDArray[np.uint64], places: NDArray[np.intp]) -> NDArray[
 
 
 def _column(content: NDArray[np.uint8], offsets: NDArray[np.intp]) -> pl.Series:
-    return pl.Series(pa.LargeStringArray.from_buffers(len(offsets) - 1, pa.py_buffer(offsets), pa.py_buffer(content)))
+    return _series(pa.large_string(), len(offsets) - 1, offsets, content)
+
+
+def _series(kind: pa.DataType, length: int, *buffers: NDArray[Any]) -> pl.Series:
+    array = pa.Array.from_buffers(kind, length, [None, *map(pa.py_buffer, buffers)])
+    # Given the array itself, polars would first import pyarrow.compute, which takes as long as reading 10 MB.
+    return pl.Series(SimpleNamespace(__arrow_c_array__=array.__arrow_c_array__))

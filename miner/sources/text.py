@@ -115,24 +115,24 @@ def pieces(blocks: Iterable[bytes]) -> Blocks:
     held: list[bytes] = []
     size = 0
     for block in blocks:
+        while size + len(block) > CHUNK:
+            if not (end := block.rfind(b"\n", 0, CHUNK - size) + 1):
+                held, block = [], b"".join([*held, block])
+                end = _cut(block)
+            piece, held, size, block = b"".join([*held, block[:end]]), [], 0, block[end:]
+            yield _cleaned(piece)
         held.append(block)
         size += len(block)
-        if size > CHUNK:
-            joined, start = b"".join(held), 0
-            while size - start > CHUNK:
-                end = _cut(joined, start, start + CHUNK)
-                yield _cleaned(joined, start, end)
-                start = end
-            held, size = [joined[start:]], size - start
-    if last := _cleaned(joined := b"".join(held), 0, size - _unfinished(joined[-3:])):
+    piece = b"".join(held)
+    if last := _cleaned(piece[: size - _unfinished(piece[-3:])]):
         yield last
 
 
-def _cut(data: bytes, start: int, limit: int) -> int:
-    if (end := data.rfind(b"\n", start, limit)) < 0:
+def _cut(data: bytes) -> int:
+    if (end := data.rfind(b"\n", 0, CHUNK)) < 0:
         # Inside a line, between two states of a progress bar if possible, so that no message is cut in two.
-        end = data.rfind(b"\r", start + CHUNK // 2, limit - 1)
-    return end + 1 if end >= 0 else limit - len(_open_character(data[limit - 3 : limit]))
+        end = data.rfind(b"\r", CHUNK // 2, CHUNK - 1)
+    return end + 1 if end >= 0 else CHUNK - len(_open_character(data[CHUNK - 3 : CHUNK]))
 
 
 def _open_character(end: bytes) -> bytes:
@@ -147,12 +147,13 @@ def _unfinished(end: bytes) -> int:
     return len(rest) if len(rest) > 1 or rest == b"\xe2" else 0
 
 
-def _cleaned(data: bytes, start: int, end: int) -> bytes:
-    """A few lines at a time, since most are plain ASCII and need no work."""
-    parts = []
-    while start < end:
-        part = data[start : data.find(b"\n", start + _STRETCH, end) + 1 or end]
-        start += len(part)
+def _cleaned(data: bytes) -> bytes:
+    """A few lines at a time, since most need no work. Nothing is copied where none does."""
+    parts: list[bytes] = []
+    start = done = 0
+    while start < len(data):
+        end = data.find(b"\n", start + _STRETCH) + 1 or len(data)
+        part = raw = data[start:end]
         if not part.isascii():
             try:
                 part.decode()
@@ -160,8 +161,11 @@ def _cleaned(data: bytes, start: int, end: int) -> bytes:
                 part = decode(part).encode()
         if b"\0" in part or b"\r" in part:
             part = _tidy_bytes(part)
-        parts.append(part)
-    return b"".join(parts)
+        if part is not raw:
+            parts += data[done:start], part
+            done = end
+        start = end
+    return b"".join([*parts, data[done:]])
 
 
 def _tidy_bytes(data: bytes) -> bytes:
