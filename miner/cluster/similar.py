@@ -1,7 +1,8 @@
 """Groups signatures that no table lists, at a cost that is near linear in their number."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from math import sqrt
 
 import regex
 
@@ -30,18 +31,12 @@ def leaders(signatures: Sequence[str]) -> list[tuple[int, str]]:
 
     Each is compared with leaders alone, so no chain of small steps joins unlike errors.
     """
-    if not signatures:
-        return []
-    import numpy as np
-    from sklearn.feature_extraction.text import TfidfVectorizer
-
-    # Without IDF, the similarity of two signatures does not shift as the corpus grows.
-    matrix = TfidfVectorizer(analyzer=words, binary=True, use_idf=False).fit_transform(signatures)
-    frequency = np.bincount(matrix.indices).tolist()
-    rows = [frozenset(row.tolist()) for row in np.split(matrix.indices, matrix.indptr[1:-1])]
-    weights = matrix.data[matrix.indptr[:-1]].tolist()
+    # The cosine of their sets of words. Without IDF, it does not shift as the corpus grows.
+    rows = [frozenset(words(signature)) for signature in signatures]
+    frequency = Counter(word for row in rows for word in row)
+    weights = [1 / sqrt(len(row)) for row in rows]
     by_status: dict[str, int] = {}
-    by_word: dict[tuple[int, tuple[str, ...]], list[int]] = defaultdict(list)
+    by_word: dict[tuple[str, tuple[str, ...]], list[int]] = defaultdict(list)
     found = []
     for number, (signature, row) in enumerate(zip(signatures, rows, strict=True)):
         if status := status_symbol().search(signature):

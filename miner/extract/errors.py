@@ -58,6 +58,7 @@ def failure_words() -> frozenset[str]:
     return frozenset(keywords(load("unlisted")["failure_words"]) | extra)
 
 
+@cache
 def error_keywords() -> frozenset[str]:
     return catalog.index().keywords | failure_words()
 
@@ -72,6 +73,8 @@ def _keywords_in(text: str) -> frozenset[str]:
 
 
 def error_in(line: Line, post: int) -> Error | None:
+    if line.keywords.isdisjoint(error_keywords()):
+        return None
     message = line.message
     reading = _read(message, line.output, line.keywords)
     if reading and reading.gpu and not reading.name:

@@ -1,7 +1,7 @@
 """Reads single environment facts from a line."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
@@ -24,6 +24,7 @@ _CUE_REACH = 70
 _CLAUSE_END = re.compile(r"[.!?;](?: |$)|\b(?:but|however|while|whereas)\b", re.I)
 _LONGEST_TEXT = 300
 _LONGEST_QUESTION = 80
+_ANSWER_WITHIN_LINES = 3
 
 
 def _cudnn_number(text: str) -> str:
@@ -85,6 +86,8 @@ def fact_keywords(*, prose: bool) -> frozenset[str]:
 
 def facts_in(line: Line, post: int, *, prose: bool) -> list[Fact]:
     """With `prose`, also reads the loose wordings that only people use."""
+    if line.keywords.isdisjoint(_index(prose).keywords):
+        return []
     written, message = prose and not line.output, line.message
     stated = _stated(message.text, line.keywords, written, post > 0)
     if message.source:
@@ -118,16 +121,22 @@ def may_follow(line: Line) -> bool:
     return any(form.after or form.not_after for form, _ in _stated(line.message.text, line.keywords, False, False))
 
 
-def answered(line: Line, following: Callable[[int], Iterable[str]]) -> Line | None:
-    """A line that only asks for a version, joined with the answer from the next line that says anything."""
-    table, text = load("environment"), line.message.text
-    if len(text) > _LONGEST_QUESTION or not compiled(table["question"]).search(text):
+def answered(line: Line, post: str) -> Line | None:
+    """A line of a post that only asks for a version, joined with the answer from the next line that says anything."""
+    text = line.message.text
+    if len(text) > _LONGEST_QUESTION or not compiled((table := load("environment"))["question"]).search(text):
         return None
-    answer = compiled(table["answer"]).match(next(filter(None, map(text_of, following(line.number))), ""))
+    following = (text_of(raw[:200]) for raw in _lines(post)[line.number : line.number + _ANSWER_WITHIN_LINES])
+    answer = compiled(table["answer"]).match(next(filter(None, following), ""))
     if not answer:
         return None
     joined = f"{text.removeprefix('Name: ').rstrip(':*? ')}: {answer[1]}"
     return replace(line, message=replace(line.message, text=joined), keywords=_index(True).held_by(joined))
+
+
+@lru_cache(maxsize=1)
+def _lines(post: str) -> list[str]:
+    return post.split("\n")
 
 
 @lru_cache(maxsize=20_000)

@@ -14,6 +14,7 @@ _EMAIL_TAIL = Pattern(
     r"|From: [^\n]{1,200}\n(?:Sent|Date): |发件人[:：]"
     r"|(?:Le|Am|El|在) ?[^\n]{0,120}\d[^\n]{0,120}(?:écrit|schrieb|escribió|写道)"
     r"|You are receiving this because|Reply to this email directly)"
+    r"|.++(*SKIP)(*FAIL)"  # on to the next line
 )
 _HTML_COMMENT = re.compile(r"<!--[^<]{0,3000}?-->")
 _BOT = Pattern(r"(?i)\[bot\]$|[-_]bot$|^app/.|^(?:github-actions|stale|dependabot|codecov|googlebot|CLAassistant)$")

@@ -10,7 +10,7 @@ import polars as pl
 
 from miner.extract.prose import is_output
 from miner.extract.unwrap import WINDOW, Message, unwrap
-from miner.knowledge.patterns import KeywordFinder
+from miner.knowledge.patterns import KeywordFinder, literal
 
 _WORTH_POLARS = 1000  # lines; it builds its automaton anew for each call
 
@@ -80,14 +80,13 @@ class Prefilter:
         self.keywords = sorted(keywords)
         self._finder = KeywordFinder(self.keywords)
         # A keyword that holds another lets no more lines through, and slows the search.
-        self._shortest = [word for word in self.keywords if len(self._finder.held_by(word)) == 1]
+        self._any = "|".join(literal(word) for word in self.keywords if len(self._finder.held_by(word)) == 1)
         self._remembered = lru_cache(maxsize=10_000)(self._taken_apart)
 
     def held(self, raw: pl.Series) -> pl.Series:
         if len(raw) < _WORTH_POLARS:
             return pl.Series([bool(self.words_in(line)) for line in raw.to_list()], dtype=pl.Boolean)
-        spaced = raw.str.replace_all("[\t\u00a0]", " ")
-        return spaced.str.contains_any(self._shortest, ascii_case_insensitive=True)
+        return raw.str.to_lowercase().str.replace_all("[\t\u00a0]", " ").str.contains(self._any)
 
     def words_in(self, raw: str) -> frozenset[str]:
         return self._finder.held_by(raw.replace("\t", " ").replace("\u00a0", " "))

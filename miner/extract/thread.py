@@ -1,10 +1,8 @@
 """Reads threads: each post's errors and facts, and the reporter's primary error."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
-
-from msgspec.structs import replace
 
 from miner.engine import Pattern
 from miner.extract import roles
@@ -13,7 +11,7 @@ from miner.extract.facts import answered, fact_keywords, facts_in
 from miner.extract.findings import Error, Fact, Findings
 from miner.extract.prose import is_output, is_personal
 from miner.extract.quotes import own_texts
-from miner.extract.scan import Line, Prefilter
+from miner.extract.scan import Prefilter
 from miner.extract.unwrap import first_message
 from miner.knowledge.catalog import is_bare_number, is_from_kernel
 from miner.sources.document import Thread
@@ -25,7 +23,8 @@ _GPU_COMPLAINT = Pattern(
 )
 _MEMORY_COMPLAINT = Pattern(r"(?i)memory|\boom\b|vram|显存")
 _CRASH_COMPLAINT = Pattern(r"(?i)error|crash|stop|fail|freez|stuck|hang|can.?t|cannot|not work|won.?t|doesn.?t")
-_ANSWER_WITHIN_LINES = 3
+
+_Said = list[tuple[Error | None, list[Fact]]]  # by each line of a post that says anything
 
 
 @cache
@@ -39,31 +38,35 @@ def extract_threads(threads: Sequence[Thread]) -> list[Findings]:
     # Place -1 is the title.
     places = [(t, post) for t, texts in enumerate(owned) for post in range(-1, len(texts))]
     texts = [threads[t].title.replace("\n", " ") if post < 0 else owned[t][post] for t, post in places]
-    lines: list[dict[int, list[Line]]] = [defaultdict(list) for _ in threads]
-    for position, line in _prefilter().scan(texts):
-        t, post = places[position]
-        lines[t][post].append(line)
-    return [_findings(*arguments) for arguments in zip(threads, owned, lines, strict=True)]
+    scanned = list(_prefilter().scan(texts))
+    # A step that runs on many lines in a row stays in the processor's cache.
+    numbers = [max(places[position][1], 0) for position, _ in scanned]
+    errors = [error_in(line, number) for (_, line), number in zip(scanned, numbers, strict=True)]
+    stating = [answered(line, texts[position]) or line for position, line in scanned]
+    facts = [facts_in(line, number, prose=True) for line, number in zip(stating, numbers, strict=True)]
+    said: list[dict[int, _Said]] = [defaultdict(list) for _ in threads]
+    for (position, _), error, its_facts in zip(scanned, errors, facts, strict=True):
+        if error or its_facts:
+            t, post = places[position]
+            said[t][post].append((error, its_facts))
+    return [_findings(*arguments) for arguments in zip(threads, owned, said, strict=True)]
 
 
-def _findings(thread: Thread, texts: list[str], lines: dict[int, list[Line]]) -> Findings:
+def _findings(thread: Thread, texts: list[str], said: dict[int, _Said]) -> Findings:
     errors: dict[int, list[Error]] = {}
     facts: dict[tuple[int, str, str, int, bool], Fact] = {}
-    for place, found in lines.items():
-        number = max(place, 0)
-        post = thread.posts[number]
+    for place, lines in said.items():
+        post = thread.posts[max(place, 0)]
+        above = (thread.title_line if place < 0 else post.first_line) - 1
         folded: dict[tuple[str, ...], Error] = {}
-        following = _following(texts[number] if place >= 0 else "")
-        for line in found:
-            stating = answered(line, following) or line
-            if place < 0 or post.first_line != 1:
-                line = replace(line, number=thread.title_line if place < 0 else line.number + post.first_line - 1)
-            if error := error_in(line, number):
+        for error, its_facts in lines:
+            if error:
+                error.line = error.last_line = error.line + above
                 error.person = post.author
                 roles.fold(folded, error)
-            for fact in facts_in(stating, number, prose=True):
-                fact.line, fact.person = line.number, post.author
-                facts.setdefault((number, fact.field, fact.value, fact.weight, fact.prose), fact)
+            for fact in its_facts:
+                fact.line, fact.person = fact.line + above, post.author
+                facts.setdefault((fact.post, fact.field, fact.value, fact.weight, fact.prose), fact)
         errors[place] = list(folded.values())
     in_title = next((error for error in errors.pop(-1, []) if error.gpu and error.level != "noise"), None)
     for number, in_post in errors.items():
@@ -74,18 +77,6 @@ def _findings(thread: Thread, texts: list[str], lines: dict[int, list[Line]]) ->
         primary.primary, primary.role = True, "root"
         everything = [primary, *everything] if primary is in_title else everything
     return Findings(everything, list(facts.values()))
-
-
-def _following(text: str) -> Callable[[int], Iterator[str]]:
-    """Gives the few lines after a line. Most posts are never asked, so the text is split on demand."""
-    lines: list[str] = []
-
-    def after(number: int) -> Iterator[str]:
-        if not lines:
-            lines.extend(text.split("\n"))
-        yield from (line[:200] for line in lines[number : number + _ANSWER_WITHIN_LINES])
-
-    return after
 
 
 def by_reporter(thread: Thread, post: int) -> bool:

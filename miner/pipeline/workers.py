@@ -1,5 +1,6 @@
 """Runs tasks in this process, on all cores, or on a Dask cluster."""
 
+import math
 import os
 import pickle
 import threading
@@ -19,7 +20,6 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 _WORTH_A_PROCESS = 4 << 20  # bytes of input
-_MOST_GROWTH = 1 << 30
 
 
 class Workers(ExitStack):
@@ -119,8 +119,8 @@ def _start_worker(parent: int) -> None:
     from loky import process_executor
 
     collect_rarely()
-    # loky would take what a worker remembers, which is bounded, for a leak, and start a new one that knows nothing.
-    process_executor._MAX_MEMORY_LEAK_SIZE = _MOST_GROWTH
+    # What a worker remembers is bounded. loky would take it for a leak, and collect every second or start a new worker.
+    process_executor._MEMORY_LEAK_CHECK_DELAY = math.inf
 
     def watch() -> None:
         while os.getppid() == parent:

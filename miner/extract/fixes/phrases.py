@@ -9,7 +9,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
-from typing import NamedTuple
 
 import msgspec
 
@@ -26,7 +25,7 @@ class Phrase(msgspec.Struct, eq=False, gc=False):
     needs: int
 
 
-class Word(NamedTuple):
+class Word(msgspec.Struct, gc=False):
     term: str  # what the text models see
     slots: int
     phrases: tuple[Phrase, ...]  # those to try where this word occurs
@@ -69,9 +68,9 @@ class Matcher:
         """Each phrase with the places of its first and last word."""
         present = 0
         candidates: list[Phrase] = []
-        for _, slots, phrases in sentence:
-            present |= slots
-            candidates += phrases
+        for word in sentence:
+            present |= word.slots
+            candidates += word.phrases
         possible = {phrase: None for phrase in candidates if phrase.needs & present == phrase.needs}
         masks = [word.slots for word in sentence] if possible else []
         for phrase in possible:
