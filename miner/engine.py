@@ -33,7 +33,9 @@ class Match(msgspec.Struct, gc=False):
         return {name: self[group] for name, group in self._pattern.names.items()}
 
     def span(self) -> tuple[int, int]:
-        span: tuple[int, int] = _cy.match_substring_span_bynumber(self._data, self.string, 0)
+        # Given a text, it counts the characters up to there. Given bytes, it does not look at them.
+        text = b"" if self.string.isascii() else self.string
+        span: tuple[int, int] = _cy.match_substring_span_bynumber(self._data, text, 0)
         return span
 
     def start(self) -> int:

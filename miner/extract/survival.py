@@ -11,7 +11,11 @@ _LONG_AFTER_LINES = 50
 _DRIVER_LINE = r"^(?:NVRM|amdgpu|kfd|nvidia(?:-nvswitch|-modeset|-uvm| )|\[drm)"
 
 
-@dataclass
+def _is_from_driver(error: Error) -> bool:
+    return is_from_kernel(error.identity) or bool(compiled(_DRIVER_LINE).match(error.text))
+
+
+@dataclass(slots=True)
 class Course:
     """The lines at which things last happened."""
 
@@ -35,11 +39,13 @@ class Course:
     def survived(self, errors: list[Error]) -> set[int]:
         """The ids of the errors after which the job demonstrably went on."""
         failures = [error for error in errors if error.level in ("cause", "symptom")]
+        if not failures:
+            return set()
         gone = {id(error) for error in self._recovered(failures)}
         gone |= {id(e) for e in failures if e.last_line < self.ended and not (e.name or e.gpu or e.fatal)}
         gone |= {id(error) for error in self._outlived([error for error in failures if id(error) not in gone])}
         # The driver's reports stand whatever the job did next.
-        return gone - {id(e) for e in failures if is_from_kernel(e.identity) or compiled(_DRIVER_LINE).match(e.text)}
+        return {id(error) for error in failures if id(error) in gone and not _is_from_driver(error)}
 
     def _recovered(self, failures: list[Error]) -> list[Error]:
         """Those before a retry that led somewhere, or all where the job says that it succeeded."""

@@ -90,15 +90,15 @@ def _stripped(text: str, outer: Message) -> Message:
     if "%|" in text:
         text = _PROGRESS_BAR.sub("", text).lstrip()
     # One substitution hands over all groups of all wrappers, at a fraction of the cost of asking for each.
-    groups = _wrapper().sub(_GROUPS, text[:WINDOW]).split("\0")
-    text = groups.pop() + text[WINDOW:]
+    rest = _wrapper().sub(_GROUPS, text[:WINDOW])
     _, level, rank, host, logged, source = astuple(outer)
-    for start in range(0, len(groups), 5):
-        markup, its_level, its_rank, its_host, its_source = groups[start : start + 5]
+    while "\0" in rest:
+        markup, its_level, its_rank, its_host, its_source, rest = rest.split("\0", 5)
         logged = logged or not markup
         level = its_level[0].upper() if its_level else level
         rank = int(its_rank) if its_rank else rank
         host, source = its_host or host, its_source or source
+    text = rest + text[WINDOW:]
     if text.endswith(("`", "*", ">")):
         text = text[:-40] + _CLOSING.sub("", text[-40:])
     return Message(text, level, rank, host, logged, source)

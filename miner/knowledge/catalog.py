@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
-from typing import Literal, NamedTuple
+from typing import Literal
+
+import msgspec
 
 from miner.engine import Match
 from miner.knowledge import DATA, load
@@ -29,7 +31,7 @@ class Spelling:
     table: str = ""
 
 
-class Known(NamedTuple):
+class Known(msgspec.Struct, frozen=True, gc=False):
     name: str
     level: Level
     gpu: bool
@@ -111,7 +113,7 @@ def identify(text: str, words: frozenset[str]) -> Known | None:
             known = _resolve(spelling, match)
             if known and known.level != "symptom":
                 survivable = compiled(load("forms")["survivable"]).search(text)
-                return known._replace(level="warning") if survivable else known
+                return msgspec.structs.replace(known, level="warning") if survivable else known
             symptom = symptom or known
     return symptom
 

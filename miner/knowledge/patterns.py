@@ -29,9 +29,12 @@ _SHORTHAND = {
     ".*": ".{0,200}",
 }
 _TOKEN = re.compile(r"\\[dwS][*+]?|\\.|\[(?:\\.|[^\]])*\]|\.\*")
+_SPECIAL = re.compile(r"[\\.^$*+?()\[\]{}|]")
 _MOST_KEYWORDS = 40
 _LONG_ENOUGH = 9
 _LARGEST_CLASS = 10
+
+_parsed = lru_cache(maxsize=5000)(_parser.parse)
 
 
 @lru_cache(maxsize=5000)
@@ -42,7 +45,7 @@ def portable(shorthand: str) -> str:
 
 def literal(text: str) -> str:
     """Escapes only what all three engines treat as special; RE2 and Rust refuse some other escapes."""
-    return re.sub(r"[\\.^$*+?()\[\]{}|]", r"\\\g<0>", text)
+    return _SPECIAL.sub(r"\\\g<0>", text)
 
 
 @cache
@@ -56,7 +59,7 @@ def compiled(shorthand: str) -> Pattern:
 def keywords(shorthand: str) -> set[str]:
     """Lower-case strings, one of which is in every text that the pattern matches."""
     bare = shorthand.replace(r"\<", "").replace(r"\>", "").replace("(?i)", "")
-    found = {bare.lower()} if bare == literal(bare) else _required(_parser.parse(bare))[0]
+    found = _required(_parsed(bare))[0] if _SPECIAL.search(bare) else {bare.lower()}
     if "" in found:
         raise ValueError(f"pattern needs a literal word: {shorthand}")
     return found
@@ -150,7 +153,7 @@ def portability_fault(pattern: str) -> str | None:
         return "needs a literal word"
     if re.search(r"\(\?(?!:|i\))|\\[^-\\.^$*+?()\[\]{}|/dswDSWbt]", re.sub(r"\\[\\(]", "", pattern)):
         return "uses a group or an escape that Python, RE2 and Rust do not share"
-    return _repeat_fault(_parser.parse(pattern), inside=False)
+    return _repeat_fault(_parsed(pattern.removeprefix("(?i)")), inside=False)
 
 
 def _repeat_fault(nodes: Iterable[Any], *, inside: bool) -> str | None:

@@ -22,7 +22,7 @@ from miner.store.excerpts import keep_excerpts
 from miner.store.writer import Writer, writing
 from miner.text import plural
 
-_FILE_WEIGHT = 16 << 10  # a file costs as much as this many more bytes
+_FILE_WEIGHT = 8 << 10  # a file counts as this many more bytes
 _LEAST_WEIGHT = 8 << 20  # of a task
 _WORTH_WAKING = 2000  # files; the workers then start while the rest is listed
 _PACKED = ("gz", "zst", "xz", "bz2", "zip")

@@ -29,6 +29,7 @@ _BADGES = frozenset(["Owner", "Member", "Collaborator", "Contributor"])
 _BESIDE_HEADER = _BADGES | {"", "Author", "Copy link", "edited", "Loading"}
 _ASKING = Pattern(
     r"(?i)\b(?:i am|i['’]m|i['’]ve|i (?:have|get|got|tried|ran|see)|my|thanks|anyone|someone|help me)\b(?![-_./]\w)"
+    r"|(?:\w++|\W++)(*SKIP)(*FAIL)"  # on to the next word
 )
 _LOGGED = re.compile(r"\d\d:\d\d:\d\d|^[\[{$+#=-]|^(?:DEBUG|INFO|WARNING|ERROR)\b")
 # Words that stand alone in logs, INI files and issue templates.
