@@ -76,9 +76,10 @@ class Benchmark:
     def miner(self, *arguments: object) -> Run:
         return timed(Path(sys.executable).with_name("miner"), *arguments, cwd=self.work)
 
-    def best(self, run: Callable[[], Run]) -> Run:
-        runs = [run() for _ in range(self.repeats)]
-        return Run(min(one.seconds for one in runs), max(one.peak for one in runs))
+    def best(self, *works: Callable[[], Run]) -> list[Run]:
+        """The two sides of a ratio take turns, so that a machine whose speed drifts treats them alike."""
+        rounds = [[work() for work in works] for _ in range(self.repeats)]
+        return [Run(min(r.seconds for r in runs), max(r.peak for r in runs)) for runs in zip(*rounds, strict=True)]
 
     def fresh(self, *paths: Path) -> Run:
         for name in (".miner", "rules_out"):
@@ -104,15 +105,12 @@ class Benchmark:
     def large(self) -> Path:
         return self.made(f"large-{self.size}", lambda folder: write_logs(log_copies(self.logs), folder, self.size, 8))
 
-    @cached_property
-    def ingest(self) -> Run:
-        return self.best(lambda: self.fresh(self.large))
-
     def of_logs(self) -> None:
         from drain3 import TemplateMiner
         from drain3.template_miner_config import TemplateMinerConfig
 
-        ripgrep = self.best(lambda: timed("rg", "--ignore-case", "--text", KEYWORDS, self.large, cwd=self.work))
+        search = ("rg", "--ignore-case", "--text", KEYWORDS, self.large)
+        ripgrep, ours = self.best(lambda: timed(*search, cwd=self.work), lambda: self.fresh(self.large))
         with next(self.large.rglob("*.log")).open(errors="replace") as file:
             sample, drain, started = (
                 list(islice(file, 100_000)),
@@ -121,7 +119,7 @@ class Benchmark:
             )
         for line in sample:
             drain.add_log_message(line)
-        drain_rate, ours = sum(map(len, sample)) / (time.perf_counter() - started), self.ingest
+        drain_rate = sum(map(len, sample)) / (time.perf_counter() - started)
         row("ripgrep", f"{ripgrep.seconds:.2f} s")
         row("Drain3, on 100,000 lines", f"{drain_rate / 1e6:.2f} MB/s")
         row("ingest, 8 files", ours, ours.seconds / ripgrep.seconds, 10, " x ripgrep")
@@ -129,23 +127,24 @@ class Benchmark:
 
     def of_small_files(self) -> None:
         count = self.size // 20_000
-        folder, large = self.cut("small", count), self.ingest
-        first = self.best(lambda: self.fresh(folder))
+        folder = self.cut("small", count)
+        large, first = self.best(lambda: self.fresh(self.large), lambda: self.fresh(folder))
+        row("ingest, 8 files again", large)
         row(f"ingest, {count:,} files", first, first.seconds / large.seconds, 2, " x 8 files")
         more = self.made(
             f"more-{self.size}", lambda to: write_logs(log_copies(self.logs, 1), to, self.size // 100, count // 100)
         )
-        again, new = self.best(lambda: self.miner("ingest", folder)), self.best(lambda: self.on_a_copy(folder, more))
+        again, new = self.best(lambda: self.miner("ingest", folder), lambda: self.on_a_copy(folder, more))
         # Start-up includes loading the patterns only where there is something to read.
         tiny = self.made("tiny", lambda to: write_logs(log_copies(self.logs), to, 20_000, 1))
-        to_read, idle = self.best(lambda: self.fresh(tiny)), self.best(lambda: self.miner("ingest", tiny))
+        to_read, idle = self.best(lambda: self.fresh(tiny), lambda: self.miner("ingest", tiny))
         for what, run, start, limit in (("nothing changed", again, idle, 5), ("1% new", new, to_read, 10)):
             share = 100 * (run.seconds - start.seconds) / (first.seconds - to_read.seconds)
             row(f"again, {what}", run, share, limit, "% of the first run")
 
     def of_one_file(self) -> None:
         [log] = self.cut("one", 1).rglob("*.log")
-        ingest, diagnose = self.best(lambda: self.fresh(log)), self.best(lambda: self.miner("diagnose", log))
+        ingest, diagnose = self.best(lambda: self.fresh(log), lambda: self.miner("diagnose", log))
         row("ingest, one file", ingest, ingest.peak, MEMORY_LIMIT, " GB")
         row("diagnose, that file", diagnose, diagnose.seconds / ingest.seconds, 1, " x ingest")
 
@@ -173,32 +172,33 @@ class Benchmark:
         runs = [self.fresh(*paths), self.miner("cluster"), self.miner("export-rules")]
         return Run(sum(run.seconds for run in runs), max(run.peak for run in runs))
 
+    def _parse(self) -> Run:
+        started = time.perf_counter()
+        for path in self.threads:
+            with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
+                for record in file if path.suffix == ".gz" else [file.read()]:
+                    json.loads(record)
+        return Run(time.perf_counter() - started, 0)
+
     @cached_property
-    def mining(self) -> Run:
-        return self.best(lambda: self._mine(*self.threads))
+    def mining(self) -> list[Run]:
+        return self.best(self._parse, lambda: self._mine(*self.threads))
 
     def of_threads(self) -> None:
-        def parse() -> Run:
-            started = time.perf_counter()
-            for path in self.threads:
-                with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
-                    for record in file if path.suffix == ".gz" else [file.read()]:
-                        json.loads(record)
-            return Run(time.perf_counter() - started, 0)
-
-        floor = self.best(parse)
+        floor, ours = self.mining
         row("gunzip and json.loads of the threads", f"{floor.seconds:.2f} s")
-        row("ingest, cluster and export of them", self.mining, self.mining.seconds / floor.seconds, 20, " x that")
+        row("ingest, cluster and export of them", ours, ours.seconds / floor.seconds, 20, " x that")
 
     def of_more_threads(self) -> None:
+        _, once = self.mining
         run = self._mine(self.made("threads", lambda folder: write_threads(self.threads, folder, 10)))
-        row("the same, ten times as many", run, run.seconds / self.mining.seconds, 12, " x")
+        row("the same, ten times as many", run, run.seconds / once.seconds, 12, " x")
 
     def of_start_up(self) -> None:
         shutil.rmtree(self.work / "rules_out", ignore_errors=True)
         small = ROOT / "corpus/logs/slurm-ecc-then-timeouts.log"
         for what, arguments, limit in (("diagnose, a small log", ["diagnose", small], 1), ("--help", ["--help"], 0.3)):
-            run = self.best(lambda arguments=arguments: self.miner(*arguments))
+            [run] = self.best(lambda arguments=arguments: self.miner(*arguments))
             row(what, run, run.seconds, limit, " s")
 
 
@@ -208,7 +208,7 @@ def main() -> None:
     parser.add_argument("--data", type=Path, default=ROOT.parent / "shared/data", help="has logs/ and threads/")
     parser.add_argument("--work", type=Path, default=ROOT / "build/speed", help="for inputs and stores; needs 15 GB")
     parser.add_argument("--mb", type=int, default=1000, help="how much of logs")
-    parser.add_argument("--repeats", type=int, default=3, help="the quickest of these counts")
+    parser.add_argument("--repeats", type=int, default=5, help="the quickest of these counts")
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     options = parser.parse_args()
     compileall.compile_dir(Path(miner.__file__).parent, quiet=2)  # as an install does

@@ -20,8 +20,7 @@ _EPOCH = re.compile(r"(?:\d{9,10}|\d{12,13}|\d{15,16})(?:\.\d+)?")
 _SPREADSHEET_DAYS = re.compile(r"[3-5]\d{4}(?:[.,]\d+)?")
 _LONGEST = 80
 
-_TOP = 1000  # bytes
-_HEAD = 1 << 16
+_HEAD = 1 << 16  # bytes
 # A time that has a year beside it
 _TIME = Pattern(r":\d\d:\d\d(?:(?<=20\d\d.{15})|(?<=20\d{6}.{9})|(?=.{1,6}20\d\d))", ascii_only=True, fixed_start=True)
 _STAMP = re.compile(
@@ -119,12 +118,7 @@ def _day(text: str, day_first: bool | None) -> datetime | None:
 
 def first_date(content: bytes) -> datetime | None:
     """A log is dated by its own first timestamp, never by the file, so that a copy has the same date."""
-    top = content.find(b"\n", _TOP, _HEAD) + 1  # mostly enough
-    return _first_date(content[:top]) or _first_date(content[:_HEAD])
-
-
-def _first_date(content: bytes) -> datetime | None:
-    log = content.decode(errors="ignore")
+    log = content[:_HEAD].decode(errors="ignore")
     if log.startswith("{") and (journal := _JOURNAL_STAMP.search(log)):
         return parse_date(journal[1])
     for time in islice(_TIME.each(log), 200):

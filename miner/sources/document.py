@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import datetime
 
 import msgspec
@@ -37,8 +36,7 @@ class Thread(msgspec.Struct, frozen=True):
         return hashlib.sha256(msgspec.json.encode([self.url, self.title, self.state, self.posts])).hexdigest()
 
 
-@dataclass(frozen=True)
-class Log:
+class Log(msgspec.Struct, frozen=True):
     """Text too large to hold. Its pieces, of bounded size, can be read once and only before the next document."""
 
     id: str
