@@ -14,7 +14,7 @@ from miner.extract.errors import error_in, error_keywords, last_word
 from miner.extract.facts import fact_keywords, facts_in
 from miner.extract.findings import Error, Fact, Findings
 from miner.extract.scan import Line, Prefilter, Row, text_of
-from miner.extract.survival import Course
+from miner.extract.survival import Course, is_catchable
 from miner.knowledge import load
 from miner.knowledge.patterns import KeywordIndex, compiled
 
@@ -114,7 +114,7 @@ class LogReader:
             self._course.failure = line.number
         if len(self.errors[error.gpu]) < MOST_ERRORS or error.name:
             first = roles.fold(self.errors[error.gpu], error)
-            if failure:
+            if failure and is_catchable(first):
                 working = _progress().search(line.after) and not _TROUBLE.search(line.after)
                 self._course.progress_after[first.line] = bool(working)
 

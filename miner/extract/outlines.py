@@ -26,19 +26,20 @@ class Outlined(Split):
         content = np.frombuffer(b"\n".join([*pieces, b""]), np.uint8)
         offsets, zeroed, digits = _scanned(content)
         lines_before = offsets.searchsorted(np.cumsum([0, *(len(piece) + 1 for piece in pieces)]))
-        self._content, self._offsets, self.sizes = content, offsets, pl.Series(np.diff(lines_before))
+        self._content, self._offsets, self.sizes = content, offsets, _numbers(np.diff(lines_before))
         after_digit = digits << 1
         after_digit[1:] |= digits[:-1] >> (_WORD - 1)
         kept = ~(digits & after_digit).view(np.uint64)
         mask = _series(pa.bool_(), len(content), kept)
-        self.outlines = _column(pl.Series(zeroed).filter(mask).to_numpy(), _set_before(kept, offsets))
+        self.outlines = _column(_numbers(zeroed).filter(mask).to_numpy(), _set_before(kept, offsets))
 
     def at(self, places: pl.Series) -> pl.Series:
         wanted = places.to_numpy()
         new = np.diff(wanted, prepend=-1) > 0
         # A column has no gaps, so what lies between two lines is an entry too.
         bounds = np.stack([self._offsets[wanted[new]], self._offsets[wanted[new] + 1] - 1], axis=1).ravel()
-        return _column(self._content, np.append(bounds, len(self._content))).gather(2 * (np.cumsum(new) - 1))
+        entries = _column(self._content, np.append(bounds, len(self._content)))
+        return entries.gather(_numbers(2 * (np.cumsum(new) - 1)))
 
 
 def _scanned(content: NDArray[np.uint8]) -> tuple[NDArray[np.intp], NDArray[np.uint8], NDArray[np.uint64]]:
@@ -68,7 +69,11 @@ def _column(content: NDArray[np.uint8], offsets: NDArray[np.intp]) -> pl.Series:
     return _series(pa.large_string(), len(offsets) - 1, offsets, content)
 
 
+def _numbers(array: NDArray[Any]) -> pl.Series:
+    return _series(pa.from_numpy_dtype(array.dtype), len(array), array)
+
+
 def _series(kind: pa.DataType, length: int, *buffers: NDArray[Any]) -> pl.Series:
+    """Given NumPy's or Arrow's own arrays, polars would first import modules that take as long as reading 10 MB."""
     array = pa.Array.from_buffers(kind, length, [None, *map(pa.py_buffer, buffers)])
-    # Given the array itself, polars would first import pyarrow.compute, which takes as long as reading 10 MB.
     return pl.Series(SimpleNamespace(__arrow_c_array__=array.__arrow_c_array__))

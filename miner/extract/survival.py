@@ -11,6 +11,11 @@ _LONG_AFTER_LINES = 50
 _DRIVER_LINE = r"^(?:NVRM|amdgpu|kfd|nvidia(?:-nvswitch|-modeset|-uvm| )|\[drm)"
 
 
+def is_catchable(error: Error) -> bool:
+    """Whether a program can catch it and work on."""
+    return error.name in (None, "out-of-memory") and not (error.gpu and error.fatal) and error.rank is None
+
+
 def _is_from_driver(error: Error) -> bool:
     return is_from_kernel(error.identity) or bool(compiled(_DRIVER_LINE).match(error.text))
 
@@ -57,12 +62,11 @@ class Course:
         return [error for error in failures if retried and error.last_line <= self.retry]
 
     def _outlived(self, failures: list[Error]) -> list[Error]:
-        """Those that work simply followed. Only errors that a program can catch and ignore qualify."""
+        """Those that work simply followed."""
 
         def went_on(error: Error) -> bool:
             long_ago = not error.name and not error.fatal and self.end - error.last_line > _LONG_AFTER_LINES
-            catchable = error.name in (None, "out-of-memory") and not (error.gpu and error.fatal)
-            return catchable and error.rank is None and (long_ago or self.progress_after.get(error.line, False))
+            return is_catchable(error) and (long_ago or self.progress_after.get(error.line, False))
 
         rest = [error for error in failures if not went_on(error)]
         if any(error.gpu for error in rest):

@@ -18,7 +18,10 @@ _OVERLAP = 300
 _JSON_DEPTH = 3
 
 _GROUPS = "${markup}\0${level}\0${rank}\0${host}\0${source}\0"  # plain text has no NUL
-_ANSI = Pattern(r"(?:\x1b|\^\[|\x{fffd}|\\u001b|\\033)\[[0-9;?]{0,20}[A-Za-z]|\[[0-9;]{1,9}m")
+_ANSI = Pattern(
+    r"[^\x1b^\x{fffd}\\\[]++(*SKIP)(*FAIL)"  # on to where one may start
+    r"|(?:\x1b|\^\[|\x{fffd}|\\u001b|\\033)\[[0-9;?]{0,20}[A-Za-z]|\[[0-9;]{1,9}m"
+)
 _PROGRESS_BAR = re.compile(r"^.{0,120}?\d%\|[^|]{0,200}\|[^\[]{0,40}\[[^\]]{0,200}\]")
 _ENTITY = re.compile(r"&(?:quot|amp|lt|gt|nbsp|#\d{2,4}|#x[0-9a-fA-F]{2,4});")
 _CLOSING = re.compile(r"(?:`{1,3}|\*\*|</(?:pre|code|p|b|li)>|<br ?/?>){1,4}$")
@@ -64,7 +67,7 @@ def unwrap(raw: str) -> list[Message]:
     if "\r" in raw:
         return [message for segment in raw.split("\r") for message in unwrap(segment)]
     text = plain(raw)
-    messages = _of_record(text) if '{"' in text else [_stripped(text, _BARE)]
+    messages = _of_record(text) if "{" in text else [_stripped(text, _BARE)]
     return messages if len(text) <= WINDOW else [window for message in messages for window in _windows(message)]
 
 
@@ -87,7 +90,7 @@ def first_message(raw: str) -> Message:
 
 
 def _stripped(text: str, outer: Message) -> Message:
-    if "%|" in text:
+    if "%" in text and "%|" in text:  # one character is far quicker to find
         text = _PROGRESS_BAR.sub("", text).lstrip()
     # One substitution hands over all groups of all wrappers, at a fraction of the cost of asking for each.
     rest = _wrapper().sub(_GROUPS, text[:WINDOW])
