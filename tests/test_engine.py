@@ -19,6 +19,10 @@ def test_match_is_anchored_in_every_branch():
     assert [bool(Pattern("(?i)a|b").match(text)) for text in ("A", "B", "xb")] == [True, True, False]
 
 
+def test_a_span_counts_characters():
+    assert [Pattern("b+").search(text).span() for text in ("a bb", "显 bb")] == [(2, 4), (2, 4)]
+
+
 def test_a_text_that_overflows_the_stack_is_still_read():
     text, pattern = "1" + ".1" * 20_000, Pattern(r"\d(?:(\.)\d+)*")
     with pytest.raises(pcre2.LibraryError):

@@ -77,6 +77,7 @@ class _Reader:
         if self._threads:
             self.result.with_threads.add(self._batch.name)
         if self._extractor:
+            self._batch.flush("texts")  # they are written while the last of them are extracted
             add_findings(self._batch, self._extractor.finish())
         if parts := self._batch.close():
             self.result.batches[self._batch.name] = parts

@@ -57,11 +57,16 @@ class Batch:
             self._rows[table].append(tuple(map(row.get, names)))
             self._bytes[table] += len(row.get("text", "")) + _ROW_BYTES
             if self._bytes[table] >= _PART_BYTES:
-                self._flush(table)
+                self.flush(table)
+
+    def flush(self, table: str) -> None:
+        if rows := self._rows.pop(table, None):
+            self.write(table, dict(zip(_NAMES[table], zip(*rows, strict=True), strict=True)))
+        self._bytes[table] = 0
 
     def close(self) -> Parts:
         for table in list(self._rows):
-            self._flush(table)
+            self.flush(table)
         self._wait()
         return dict(self._parts)
 
@@ -75,11 +80,6 @@ class Batch:
         if self._writing:
             (table, part), self._writing = self._writing, None
             self._parts[table].append(part.result())
-
-    def _flush(self, table: str) -> None:
-        if rows := self._rows.pop(table, None):
-            self.write(table, dict(zip(_NAMES[table], zip(*rows, strict=True), strict=True)))
-        self._bytes[table] = 0
 
 
 def frame(table: str, rows: Sequence[Mapping[str, Any]]) -> pl.DataFrame:

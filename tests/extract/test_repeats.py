@@ -2,6 +2,7 @@
 
 import random
 import re
+import uuid
 from pathlib import Path
 from unittest.mock import patch
 
@@ -135,3 +136,16 @@ def test_a_line_with_many_states(both_ways):
     thinned, whole = both_ways(["".join(f"cuda step {n}\r" for n in range(50)) + f"{OOM}\n"] * 2)
     assert thinned == whole
     assert thinned["1"].primary.name == "out-of-memory"
+
+
+def test_lines_that_differ_in_a_uuid_are_repeats():
+    ids = (uuid.UUID(int=random.Random(n).getrandbits(128)) for n in range(3000))
+    text = "".join(f"RuntimeError: CUDA error: out of memory on GPU-{gpu}\n" for gpu in ids)
+    assert len(repeats.needed(Outlined([text.encode()]), pl.Series([0]))) == 2
+
+
+def test_a_long_line_may_leave_its_error_to_the_next(both_ways):
+    start = f"RuntimeError: {'the loader of shard 12 ' * 6}gave the error:\n"
+    thinned, whole = both_ways([f"{start}{end}\n" for end in ("see above", "CUDA kernel died")])
+    assert thinned == whole
+    assert [thinned[log].primary.gpu for log in "01"] == [False, True]

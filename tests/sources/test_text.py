@@ -1,7 +1,10 @@
 import pickle
 import random
+from unittest.mock import patch
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from miner.errors import InputError
 from miner.sources import text
@@ -55,6 +58,15 @@ def test_binary_files_are_refused_by_name(data, message):
 def test_pieces_end_at_line_breaks(monkeypatch):
     monkeypatch.setattr(text, "CHUNK", 10)
     assert list(text.pieces([b"one\ntwo\r", b"\nthree\nfour"])) == [b"one\ntwo\n", b"three\nfour"]
+
+
+@given(st.lists(st.text("ab\n\r\0显", max_size=30).map(str.encode), max_size=8))
+@settings(deadline=None)
+def test_pieces_do_not_depend_on_how_the_bytes_arrive(blocks):
+    with patch.object(text, "CHUNK", 12):
+        whole = list(text.pieces([b"".join(blocks)]))
+        with patch.object(text, "_STRETCH", 2):
+            assert list(text.pieces(blocks)) == whole
 
 
 def test_a_long_line_comes_in_bounded_pieces_cut_between_redraws(monkeypatch):
