@@ -4,7 +4,6 @@ import argparse
 import compileall
 import gzip
 import json
-import os
 import random
 import shutil
 import subprocess
@@ -77,7 +76,7 @@ class Benchmark:
         return timed(Path(sys.executable).with_name("miner"), *arguments, cwd=self.work)
 
     def best(self, *works: Callable[[], Run]) -> list[Run]:
-        """The two sides of a ratio take turns, so that a machine whose speed drifts treats them alike."""
+        """The sides of a ratio take turns, so that a machine whose speed drifts treats them alike."""
         rounds = [[work() for work in works] for _ in range(self.repeats)]
         return [Run(min(r.seconds for r in runs), max(r.peak for r in runs)) for runs in zip(*rounds, strict=True)]
 
@@ -85,12 +84,6 @@ class Benchmark:
         for name in (".miner", "rules_out"):
             shutil.rmtree(self.work / name, ignore_errors=True)
         return self.miner("ingest", *paths)
-
-    def on_a_copy(self, *paths: Path) -> Run:
-        """Ingests into a copy of the store, so that it can be done again. Parts are immutable, and are only linked."""
-        shutil.rmtree(copy := self.work / ".copy", ignore_errors=True)
-        shutil.copytree(self.work / ".miner", copy, copy_function=os.link)
-        return self.miner("ingest", *paths, "--store", copy)
 
     def cut(self, name: str, files: int, size: int | None = None) -> Path:
         def lines():
@@ -128,16 +121,21 @@ class Benchmark:
     def of_small_files(self) -> None:
         count = self.size // 20_000
         folder = self.cut("small", count)
-        large, first = self.best(lambda: self.fresh(self.large), lambda: self.fresh(folder))
-        row("ingest, 8 files again", large)
-        row(f"ingest, {count:,} files", first, first.seconds / large.seconds, 2, " x 8 files")
         more = self.made(
             f"more-{self.size}", lambda to: write_logs(log_copies(self.logs, 1), to, self.size // 100, count // 100)
         )
-        again, new = self.best(lambda: self.miner("ingest", folder), lambda: self.on_a_copy(folder, more))
-        # Start-up includes loading the patterns only where there is something to read.
         tiny = self.made("tiny", lambda to: write_logs(log_copies(self.logs), to, 20_000, 1))
-        to_read, idle = self.best(lambda: self.fresh(tiny), lambda: self.miner("ingest", tiny))
+        large, first, again, new, to_read, idle = self.best(
+            lambda: self.fresh(self.large),
+            lambda: self.fresh(folder),
+            lambda: self.miner("ingest", folder),
+            lambda: self.miner("ingest", folder, more),
+            # Start-up includes loading the patterns only where there is something to read.
+            lambda: self.fresh(tiny),
+            lambda: self.miner("ingest", tiny),
+        )
+        row("ingest, 8 files again", large)
+        row(f"ingest, {count:,} files", first, first.seconds / large.seconds, 2, " x 8 files")
         for what, run, start, limit in (("nothing changed", again, idle, 5), ("1% new", new, to_read, 10)):
             share = 100 * (run.seconds - start.seconds) / (first.seconds - to_read.seconds)
             row(f"again, {what}", run, share, limit, "% of the first run")

@@ -6,7 +6,7 @@ import typer
 from miner.cli import options
 from miner.cli.output import print_json, print_lines
 from miner.errors import MinerError
-from miner.tuning import limit_threads
+from miner.tuning import tune_libraries
 
 if TYPE_CHECKING:
     from miner.pipeline.ingest import Ingested
@@ -47,7 +47,7 @@ def ingest(
         model=model,
         store=store,
     )
-    limit_threads(settings.jobs)
+    tune_libraries(settings.jobs)
     from miner.pipeline.ingest import ingest
 
     ingested = ingest(settings)

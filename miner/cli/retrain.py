@@ -8,7 +8,7 @@ from miner.cli.export_rules import warn_of_held
 from miner.cli.ingest import warn_of
 from miner.cli.output import print_json, print_lines
 from miner.text import plural
-from miner.tuning import limit_threads
+from miner.tuning import tune_libraries
 
 REFUSED = 5
 
@@ -48,7 +48,7 @@ def retrain(
         store=store,
         out=out,
     )
-    limit_threads(settings.jobs)
+    tune_libraries(settings.jobs)
     from miner.pipeline.cluster import report_path
     from miner.pipeline.retrain import retrain
 
