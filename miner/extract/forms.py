@@ -15,13 +15,16 @@ from miner.extract.scan import Prefilter, messages_in
 from miner.knowledge import load
 
 _MOST_REMEMBERED = 50_000
+_CUE_REACH = 120  # how far a number may stand behind its cue in an outline
 _DIGITS = re.compile("[0-9]+")
 _OF_AN_OUTLINE = {
     "key": pl.UInt64,
     "steady": pl.UInt64,  # the hash of all but its numbers; null where no such line can say anything
     "holds": pl.Boolean,  # a keyword, whatever its digits are
     "may_go_on": pl.Boolean,  # its error may depend on the next line
-    "may_tell": pl.Boolean,  # one of its numbers may name something
+    # So many bytes at each end hold no number that names something. Null where none of its numbers can.
+    "head": pl.Int32,
+    "tail": pl.Int32,
 }
 
 
@@ -71,9 +74,17 @@ class _Outlines:
         for key, outline, steady in held.with_columns(steady=_steady(held["outline"])).iter_rows():
             if not self._is_mute(outline):
                 words = self._prefilter.words_in(outline)
-                holds, may_tell = not all("0" in word for word in words), bool(self._may_tell.search(outline))
-                rows.append((key, steady, holds, may_be_open_ended(outline, words), may_tell))
+                holds = not all("0" in word for word in words)
+                rows.append((key, steady, holds, may_be_open_ended(outline, words), *self._ends(outline)))
         return new.select("key").join(pl.DataFrame(rows, _OF_AN_OUTLINE, orient="row"), "key", how="left")
+
+    def _ends(self, outline: str) -> tuple[int | None, int | None]:
+        """A line's own ends are at least as long as those of its outline."""
+        if not (found := self._may_tell.matches(outline)):
+            return None, None
+        if not outline.isascii():  # a cut could fall inside a character
+            return 0, 0
+        return max(found[0].start() - 1, 0), max(len(outline) - found[-1].end() - _CUE_REACH, 0)
 
     def _is_mute(self, outline: str) -> bool:
         """A JSON record whose keywords all stand in fields that are no message, as in a dump of settings."""
@@ -99,7 +110,11 @@ def formed_survivors(split: Outlined) -> pl.DataFrame:
     goes_on = where(found["may_go_on"], places, is_open_ended) & (rows["number"] < split.sizes.gather(rows["index"]))
     after = where(goes_on, places + 1, lambda after: _steady(after) ^ _telling(after).hash())
     wording = pl.DataFrame({"steady": found["steady"], "after": after}).hash_rows()
-    form = pl.DataFrame({"wording": wording, "telling": where(found["may_tell"], places, _telling)}).hash_rows()
+    cued = found.select("place", "head", "tail").with_row_index().drop_nulls()
+    told = _telling(split.trimmed(cued["place"], cued["head"], cued["tail"]))
+    form = pl.DataFrame(
+        {"wording": wording, "telling": told.clear(len(found)).scatter(cued["index"], told)}
+    ).hash_rows()
     return rows.with_columns(wording=wording, form=form)
 
 

@@ -149,3 +149,10 @@ def test_a_long_line_may_leave_its_error_to_the_next(both_ways):
     thinned, whole = both_ways([f"{start}{end}\n" for end in ("see above", "CUDA kernel died")])
     assert thinned == whole
     assert [thinned[log].primary.gpu for log in "01"] == [False, True]
+
+
+@pytest.mark.parametrize("filler", ["lane 7 is idle; ", "lane 7777777 is idle; ", "第 7 路; "])
+def test_a_status_counts_in_the_middle_of_a_long_line(both_ways, filler):
+    thinned, whole = both_ways([f"{filler * 20}CUDA error {code} at x; {filler * 20}" for code in (700, 719, 700)])
+    assert thinned == whole
+    assert len({findings.errors[0].name for findings in thinned.values()}) == 2
