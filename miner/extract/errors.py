@@ -153,7 +153,7 @@ def is_open_ended(raw: pl.Series) -> pl.Series:
 
 
 def may_be_open_ended(outline: str, words: frozenset[str]) -> bool:
-    """The same for all lines that are at least as long as this, and end as it does."""
+    """Whether `is_open_ended` can hold for a line with this outline, which is never longer than the line."""
     text = outline.rstrip()
     return (len(text) <= max(_TERMINAL_WIDTHS) or text.endswith((":", "="))) and not words.isdisjoint(failure_words())
 

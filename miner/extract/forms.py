@@ -15,7 +15,8 @@ from miner.extract.scan import Prefilter, messages_in
 from miner.knowledge import load
 
 _MOST_REMEMBERED = 50_000
-_CUE_REACH = 120  # how far a number may stand behind its cue in an outline
+_CUE_REACH = 120  # how far past its match in an outline a cue of repeats.toml may reach in a line
+_LONGEST_TRIMMED = 100_000  # every match in it is held
 _DIGITS = re.compile("[0-9]+")
 _OF_AN_OUTLINE = {
     "key": pl.UInt64,
@@ -80,10 +81,11 @@ class _Outlines:
 
     def _ends(self, outline: str) -> tuple[int | None, int | None]:
         """A line's own ends are at least as long as those of its outline."""
-        if not (found := self._may_tell.matches(outline)):
+        if not self._may_tell.search(outline):
             return None, None
-        if not outline.isascii():  # a cut could fall inside a character
+        if len(outline) > _LONGEST_TRIMMED or not outline.isascii():  # a cut could fall inside a character
             return 0, 0
+        found = self._may_tell.matches(outline)
         return max(found[0].start() - 1, 0), max(len(outline) - found[-1].end() - _CUE_REACH, 0)
 
     def _is_mute(self, outline: str) -> bool:
@@ -110,12 +112,15 @@ def formed_survivors(split: Outlined) -> pl.DataFrame:
     goes_on = where(found["may_go_on"], places, is_open_ended) & (rows["number"] < split.sizes.gather(rows["index"]))
     after = where(goes_on, places + 1, lambda after: _steady(after) ^ _telling(after).hash())
     wording = pl.DataFrame({"steady": found["steady"], "after": after}).hash_rows()
+    form = pl.DataFrame({"wording": wording, "telling": _told(found, split)}).hash_rows()
+    return rows.with_columns(wording=wording, form=form)
+
+
+def _told(found: pl.DataFrame, split: Outlined) -> pl.Series:
+    """For each line that has a cue, the hash of its telling numbers."""
     cued = found.select("place", "head", "tail").with_row_index().drop_nulls()
     told = _telling(split.trimmed(cued["place"], cued["head"], cued["tail"]))
-    form = pl.DataFrame(
-        {"wording": wording, "telling": told.clear(len(found)).scatter(cued["index"], told)}
-    ).hash_rows()
-    return rows.with_columns(wording=wording, form=form)
+    return told.clear(len(found)).scatter(cued["index"], told)
 
 
 def telling_numbers(text: str) -> list[str]:
